@@ -1,0 +1,27 @@
+"""Measure how word meaning changes over time. Start with `semtorch.train` or `semtorch.load`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from semtorch.errors import SemtorchError
+from semtorch.version import __version__
+
+if TYPE_CHECKING:
+    from semtorch.run.run import Run, load
+    from semtorch.run.training import train
+    from semtorch.vectors.word_vectors import WordVectors
+
+__all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "train"]
+
+# Imported on first use, so that `--help` and `load` do not wait for what they never need.
+_HOMES = {"Run": "run.run", "load": "run.run", "train": "run.training", "WordVectors": "vectors.word_vectors"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'semtorch' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"semtorch.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

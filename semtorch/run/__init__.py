@@ -1,0 +1,1 @@
+"""train(), load() and the run folder: the one place that joins the steps."""

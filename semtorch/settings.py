@@ -1,0 +1,174 @@
+"""Every setting and its default. The command line and `semtorch.train` both fill these dataclasses."""
+
+import codecs
+import math
+import numbers
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
+
+from semtorch.errors import SemtorchError, did_you_mean
+
+MODELS = ("joint", "sgns")
+ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
+KERNELS = ("auto", "numba", "triton", "reference")
+
+
+def _check_range(key: str, value: Any, low: float, high: float = math.inf, whole: bool = True) -> None:
+    right_type = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
+    if not (right_type and low <= value <= high and math.isfinite(value)):
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise SemtorchError(f"{key}={value!r} is not allowed. Give a {'whole ' * whole}number {span}.")
+
+
+def _check_choice(key: str, value: Any, choices: tuple[Any, ...]) -> None:
+    if value not in choices:
+        raise SemtorchError(f"{key}={value!r} is not allowed. Choose one of: {', '.join(map(str, choices))}.")
+
+
+@dataclass
+class DataSettings:
+    path: Any = None  # files, folders or patterns; None is the bundled State of the Union corpus
+    periods: Any = None  # edges, or [start, stop] pairs
+    period: str | None = None  # a calendar step such as 10y
+    min_count: int = 5
+    text_column: str | None = None
+    date_column: str | None = None
+    day_first: bool | None = None
+    encoding: str = "utf-8"
+    store: str | None = None
+
+    def check(self) -> None:
+        _check_range("data.min_count", self.min_count, 1)
+        _check_choice("data.day_first", self.day_first, (None, True, False))
+        if self.periods is not None and self.period is not None:
+            raise SemtorchError("data.periods and data.period are both set. Give one of them.")
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise SemtorchError(f"data.encoding={self.encoding} is unknown. Try utf-8, gb18030 or cp1252.") from None
+
+
+@dataclass
+class SkipGramSettings:
+    name: str = "joint"
+    dim: int = 100
+    window: int = 5
+    negatives: int = 5
+    sample: float = 1e-3
+    epochs: int | None = None  # None suits the size of the corpus
+    learning_rate: float = 0.025
+
+    def check(self) -> None:
+        _check_choice("model", self.name, MODELS)
+        _check_range("model.dim", self.dim, 1, 2048)
+        _check_range("model.window", self.window, 1, 50)
+        _check_range("model.negatives", self.negatives, 1, 50)
+        _check_range("model.sample", self.sample, 0, 1, whole=False)
+        _check_range("model.learning_rate", self.learning_rate, 1e-6, 1, whole=False)
+        if self.epochs is not None:
+            _check_range("model.epochs", self.epochs, 1)
+
+
+@dataclass
+class TrainerSettings:
+    accelerator: str = "auto"
+    devices: int = 1
+    kernel: str = "auto"
+    checkpoint_seconds: float = 60.0
+    progress: bool = True
+
+    def check(self) -> None:
+        _check_choice("trainer.accelerator", self.accelerator, ACCELERATORS)
+        _check_choice("trainer.kernel", self.kernel, KERNELS)
+        _check_range("trainer.checkpoint_seconds", self.checkpoint_seconds, 0, whole=False)
+        if self.devices != 1:
+            raise SemtorchError(
+                f"trainer.devices={self.devices} is not supported: a run uses one device. "
+                "Leave it out; threads=N sets the number of CPU cores."
+            )
+
+
+@dataclass
+class ChangeSettings:
+    min_count: int = 20
+    words: str | None = None  # a file with one word a line
+
+    def check(self) -> None:
+        _check_range("change.min_count", self.min_count, 1)
+
+
+@dataclass
+class TrainSettings:
+    data: DataSettings = field(default_factory=DataSettings)
+    model: SkipGramSettings = field(default_factory=SkipGramSettings)
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    change: ChangeSettings = field(default_factory=ChangeSettings)
+    out: str | None = None
+    overwrite: bool = False
+    seed: int = 1
+    threads: int | None = None  # None is every core that this process may use
+    reproducible: bool = False
+
+    def check(self) -> None:
+        for section in (self.data, self.model, self.trainer, self.change):
+            section.check()
+        _check_range("seed", self.seed, 0, 2**63 - 1)
+        _check_choice("overwrite", self.overwrite, (True, False))
+        _check_choice("reproducible", self.reproducible, (True, False))
+        if self.threads is not None:
+            _check_range("threads", self.threads, 1, 1024)
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> "TrainSettings":
+        """Read `dim=`, `model_dim=` and `"model.dim"` alike. A bare name belongs to the first section that has it.
+
+        >>> settings = TrainSettings.from_keywords({"model": "sgns", "min_count": 2, "change_min_count": 9})
+        >>> settings.model.name, settings.data.min_count, settings.change.min_count
+        ('sgns', 2, 9)
+        """
+        settings = cls()
+        spellings = {"model": "model.name"}
+        for key in setting_types(cls):
+            for spelling in (key, key.replace(".", "_"), key.rpartition(".")[2]):
+                spellings.setdefault(spelling, key)
+        for keyword, value in keywords.items():
+            if keyword not in spellings:
+                plain = [spelling for spelling in spellings if "." not in spelling]
+                raise SemtorchError(f"There is no setting {keyword}.{did_you_mean(keyword, plain)}")
+            section, _, name = spellings[keyword].rpartition(".")
+            setattr(getattr(settings, section) if section else settings, name, value)
+        return settings
+
+
+@dataclass
+class SimilarityTask:
+    name: str = "similarity"
+    path: str | None = None  # word pairs or analogies
+    period: str | None = None  # None is every period
+
+
+@dataclass
+class ExportTask:
+    name: str = "export"
+    period: str | None = None
+
+
+TASKS: dict[str, type] = {"similarity": SimilarityTask, "export": ExportTask}
+
+
+@dataclass
+class EvaluateSettings:
+    task: Any = None
+    checkpoint: str | None = None  # a run folder or a .ckpt file
+    out: str | None = None
+
+
+def setting_types(schema: Any, prefix: str = "") -> dict[str, Any]:
+    """The type of each setting under a dataclass, by dotted key."""
+    types = {}
+    for entry in fields(schema):
+        if is_dataclass(entry.type):
+            types |= setting_types(entry.type, f"{prefix}{entry.name}.")
+        else:
+            types[prefix + entry.name] = entry.type
+    return types

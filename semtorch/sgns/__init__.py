@@ -1,0 +1,1 @@
+"""Skip-gram with negative sampling: sampling, Lightning modules, checkpoints and the kernels."""

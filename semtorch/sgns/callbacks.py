@@ -1,0 +1,98 @@
+"""What happens between steps: showing progress, saving, and stopping on a signal."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LINES = 10
+_TRAINING_PER_SAVE = 20  # a large model trains at least this many times as long as it takes to save
+
+
+class Meter(pl.Callback):
+    """Words a second, loss and time left: a bar in a terminal or notebook, and a line now and then in a log."""
+
+    def __init__(self, show: bool) -> None:
+        console = Console()
+        columns = BarColumn(bar_width=20), TaskProgressColumn(), TextColumn("{task.description}")
+        self.bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
+        self.live = show and (console.is_terminal or console.is_jupyter)
+        self.seconds, self.tokens = 0.0, 0
+
+    def on_train_start(self, trainer: pl.Trainer, module: Any) -> None:
+        self.started = self.last_shown = time.perf_counter()
+        self.first_tokens = module.tokens_done
+        self.task = self.bar.add_task("", total=module.plan.total_tokens, completed=module.tokens_done)
+        if self.live:
+            self.bar.start()
+
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        now = time.perf_counter()
+        if now - self.last_shown < (0.1 if self.live else _SECONDS_BETWEEN_LINES):
+            return
+        self.last_shown = now
+        speed = (module.tokens_done - self.first_tokens) / (now - self.started)
+        left = timedelta(seconds=round((module.plan.total_tokens - module.tokens_done) / speed))
+        state = f"{speed / 1e6:.3g}M words/s, loss {module.loss:.3f}, {left} left"
+        if self.live:
+            self.bar.update(self.task, completed=module.tokens_done, description=state, refresh=True)
+        else:
+            log.info("%3.0f%% %s", 100 * module.tokens_done / module.plan.total_tokens, state)
+
+    def on_train_end(self, trainer: pl.Trainer, module: Any) -> None:
+        self.seconds, self.tokens = time.perf_counter() - self.started, module.tokens_done - self.first_tokens
+        self.on_exception()
+
+    def on_exception(self, *_: Any) -> None:
+        if self.live:
+            self.bar.stop()
+
+
+class Saver(pl.Callback):
+    """Saves on a timer, after the last step, and after the step in which Ctrl-C or SIGTERM arrives."""
+
+    def __init__(self, path: Path | None, seconds: float, description: dict[str, Any]) -> None:
+        self.path, self.seconds, self.description = path, seconds, description
+        self.due = time.monotonic() + seconds
+        self.signal: int | None = None
+
+    @contextmanager
+    def catching_signals(self) -> Iterator[None]:
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+        handlers = {number: signal.signal(number, self._note_signal) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+
+    def _note_signal(self, number: int, _: Any) -> None:
+        self.signal = number
+
+    def on_train_start(self, *_: Any) -> None:
+        # Lightning's own handler would exit with status 0, and perhaps before we have saved.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self._note_signal)
+
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        trainer.should_stop = self.signal is not None
+        started = time.monotonic()
+        if self.path and (trainer.should_stop or started >= self.due or trainer.global_step == len(module.plan)):
+            trainer.save_checkpoint(self.path, weights_only=False)
+            pause = max(self.seconds, _TRAINING_PER_SAVE * (time.monotonic() - started)) if self.seconds else 0
+            self.due = time.monotonic() + pause
+
+    def on_save_checkpoint(self, trainer: pl.Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        checkpoint["semtorch"] = self.description

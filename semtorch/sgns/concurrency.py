@@ -1,0 +1,36 @@
+"""How many windows may be in flight, and how their updates to one row combine.
+
+Concurrent windows all read the same weights, and their updates are summed. A frequent word's row would take hundreds
+of steps in one stale direction and diverge, so its step is damped. Damping a row moves no optimum.
+"""
+
+import torch
+from torch import Tensor
+
+from semtorch.settings import SkipGramSettings
+from semtorch.sgns.kernels.choice import Kernel
+from semtorch.sgns.kernels.contract import TILE
+
+# The full-size steps that one row may take at once, with the default window and learning rate.
+INPUT_STEPS = 4.0
+OUTPUT_STEPS = 8.0
+LANES_PER_PROCESSOR = 2
+MOST_REFERENCE_LANES = 264
+TOKENS_PER_LANE = 8192
+
+
+def count_lanes(kernel: Kernel, model_tokens: int) -> int:
+    """Lanes in one call of the kernel: enough to fill a GPU, but few for a small corpus."""
+    if kernel.name == "numba":
+        return 1
+    most = MOST_REFERENCE_LANES
+    if kernel.name == "triton":
+        most = LANES_PER_PROCESSOR * torch.cuda.get_device_properties(kernel.device).multi_processor_count
+    return max(1, min(most, model_tokens // TOKENS_PER_LANE))
+
+
+def damping(load: Tensor, steps: float, lanes_in_flight: int, settings: SkipGramSettings) -> Tensor:
+    """The factor for each row's step. `load` is the share of the positions that move the row."""
+    default = SkipGramSettings()
+    step_size = settings.learning_rate / default.learning_rate * (settings.window + 1) / (default.window + 1)
+    return (steps / (load * (lanes_in_flight * TILE * step_size))).clamp(max=1)

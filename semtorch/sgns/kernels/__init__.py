@@ -1,0 +1,1 @@
+"""The innermost update, once for each kind of device. `contract` says what all of them compute."""

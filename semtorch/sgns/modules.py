@@ -1,0 +1,125 @@
+"""The Lightning modules. A step hands a few million words to the kernel, which updates the weights itself."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+
+from semtorch.corpus.corpus import Corpus
+from semtorch.errors import SemtorchError
+from semtorch.memory import require_memory
+from semtorch.settings import SkipGramSettings
+from semtorch.sgns import concurrency
+from semtorch.sgns.kernels.choice import Kernel
+from semtorch.sgns.kernels.contract import Weights, padded_width
+from semtorch.sgns.plan import Plan, count_tokens
+from semtorch.sgns.sampler import Sampler
+
+_LAST_RATE = 0.004  # as a share of the first, as in gensim
+_PART_TOKENS = 1 << 16  # a CPU thread samples this much at a time, which stays in its cache
+_WORKING_BYTES = 400_000_000
+
+
+def with_epochs(settings: SkipGramSettings, corpus: Corpus) -> SkipGramSettings:
+    """Settle the default: small periods need more passes before their rarer words mean anything."""
+    epochs = int(np.clip(round(20 * math.sqrt(1e6 / corpus.period_sizes.mean())), 5, 50))
+    return replace(settings, epochs=settings.epochs or epochs)
+
+
+class SkipGram(pl.LightningModule):
+    """An input row for each (period, word) with at least `min_count` uses. All of a word's rows start equal."""
+
+    shared_contexts: ClassVar[bool]
+    inputs: Tensor
+    outputs: Tensor
+
+    def __init__(self, corpus: Corpus, settings: SkipGramSettings, seed: int, kernel: Kernel) -> None:
+        super().__init__()
+        assert settings.epochs
+        self.automatic_optimization = False
+        self.corpus, self.settings, self.seed, self.kernel = corpus, settings, seed, kernel
+        self.row_offsets, self.row_words = corpus.rows()
+        output_rows = len(corpus.words) if self.shared_contexts else len(self.row_words)
+        width = padded_width(settings.dim)
+        self._require_memory(output_rows, width)
+
+        start = torch.zeros(len(corpus.words), width)
+        generator = torch.Generator().manual_seed(seed)
+        start[:, : settings.dim].uniform_(-1 / settings.dim, 1 / settings.dim, generator=generator)
+        self.register_buffer("inputs", start[torch.from_numpy(self.row_words)])
+        self.register_buffer("outputs", torch.zeros(output_rows, width))
+        self.plan = Plan(corpus, settings.epochs, seed, self.shared_contexts)
+        self.tokens_done, self.loss = 0, math.nan
+
+    def _require_memory(self, output_rows: int, width: int) -> None:
+        weights = 4 * width * (len(self.row_words) + output_rows)
+        tables = 12 * len(self.corpus.periods) * len(self.corpus.words) + _WORKING_BYTES
+        remedy = "Lower model.dim, raise data.min_count, or use fewer periods."
+        require_memory(weights + tables, self.kernel.device, remedy)
+        require_memory(2 * weights + tables, torch.device("cpu"), remedy)  # resuming and saving each take a copy
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        # It moves nothing. Lightning counts `global_step`, our place in the plan, by the steps of an optimizer.
+        return torch.optim.SGD([torch.zeros(1, requires_grad=True)])
+
+    def on_train_start(self) -> None:
+        self.sampler = Sampler(self.corpus, self.settings, self.shared_contexts, self.seed, self.device)
+        sizes = self.corpus.period_sizes
+        self.lanes = concurrency.count_lanes(self.kernel, int(sizes.sum() if self.shared_contexts else sizes.min()))
+        in_flight = self.lanes * self.kernel.threads
+        self.weights = Weights(
+            self.inputs,
+            self.outputs,
+            concurrency.damping(self.sampler.input_load, concurrency.INPUT_STEPS, in_flight, self.settings),
+            concurrency.damping(self.sampler.output_load, concurrency.OUTPUT_STEPS, in_flight, self.settings),
+        )
+        self.pool = ThreadPoolExecutor(self.kernel.threads, initializer=torch.set_num_threads, initargs=(1,))
+
+    def training_step(self, _: Any) -> None:
+        blocks, progress = self.plan[self.global_step]
+        tokens = count_tokens(blocks)
+        parts = -(-tokens // _PART_TOKENS) if self.device.type == "cpu" else 1
+        rates = (self.settings.learning_rate * (1 - (1 - _LAST_RATE) * np.linspace(*progress, parts + 1))).tolist()
+        seeds = np.random.SeedSequence([self.seed, self.global_step]).generate_state(parts).tolist()
+
+        def train_part(part: int) -> list[float]:
+            chosen = blocks[len(blocks) * part // parts : len(blocks) * (part + 1) // parts]
+            windows = self.sampler.windows(chosen, seeds[part])
+            if not len(windows.negatives):
+                return [0.0, 0.0]
+            return self.kernel.train_windows(self.weights, windows, (rates[part], rates[part + 1]), self.lanes).tolist()
+
+        each = self.pool.map if self.kernel.name == "numba" else map
+        loss, pairs = np.sum(list(each(train_part, range(parts))), axis=0)
+        if pairs:
+            self.loss = float(loss / pairs)
+            if not self.loss < 4 * (1 + self.settings.negatives):  # several times the loss of untrained weights
+                raise SemtorchError(f"Training diverged (loss {self.loss:.3g}). Lower model.learning_rate.")
+        self.tokens_done += tokens
+        self.optimizers().step()  # type: ignore[union-attr]
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["progress"] = {"tokens": self.tokens_done, "loss": self.loss, "steps": len(self.plan)}
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.tokens_done, self.loss = checkpoint["progress"]["tokens"], checkpoint["progress"]["loss"]
+
+
+class JointSkipGram(SkipGram):
+    """`model=joint`: all periods train together against one context matrix, which keeps them aligned."""
+
+    shared_contexts = True
+
+
+class SeparateSkipGram(SkipGram):
+    """`model=sgns`: each period has contexts of its own, so the models share nothing and need aligning afterwards."""
+
+    shared_contexts = False
+
+
+MODULES: dict[str, type[SkipGram]] = {"joint": JointSkipGram, "sgns": SeparateSkipGram}

@@ -1,0 +1,1 @@
+"""Trained vectors, apart from any trainer: queries, alignment, saving and export."""

@@ -1,0 +1,34 @@
+"""Rotating separately trained periods into one space (orthogonal Procrustes)."""
+
+import logging
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+
+from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.vectors.search import unit_rows
+
+log = logging.getLogger(__name__)
+
+
+def align_periods(vectors: PeriodVectors) -> None:
+    """Rotate each period in place. Cosines within a period stay as they are.
+
+    The period with the most words stays still, and each further one is fitted to the mean of those before it, on unit
+    vectors of the words that they share. A chain from period to period would add up its errors instead.
+    """
+    dim = vectors.table.shape[1]
+    sums, seen = np.zeros((len(vectors.words), dim), np.float32), np.zeros(len(vectors.words), bool)
+    for period in np.argsort(-np.diff(vectors.row_offsets), kind="stable").tolist():
+        words, rows = vectors.of_period(period)
+        shared = seen[words]
+        if seen.any() and shared.sum() < 2 * dim:
+            log.warning(
+                "Period %s shares only %d words with the others, too few to align %d dimensions: its distances come "
+                "out too small. Lower model.dim, or use model=joint.",
+                *(vectors.periods[period], shared.sum(), dim),
+            )
+        if shared.any():
+            rows[:] = rows @ orthogonal_procrustes(unit_rows(rows[shared]), unit_rows(sums[words[shared]]))[0]
+        sums[words] += unit_rows(rows)
+        seen[words] = True
