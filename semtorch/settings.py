@@ -3,10 +3,13 @@
 import codecs
 import math
 import numbers
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 from semtorch.errors import SemtorchError, did_you_mean
+
+Settings = TypeVar("Settings")
 
 MODELS = ("joint", "sgns")
 ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
@@ -49,7 +52,7 @@ class DataSettings:
 
 
 @dataclass
-class SkipGramSettings:
+class ModelSettings:
     name: str = "joint"
     dim: int = 100
     window: int = 5
@@ -80,6 +83,7 @@ class TrainerSettings:
     def check(self) -> None:
         _check_choice("trainer.accelerator", self.accelerator, ACCELERATORS)
         _check_choice("trainer.kernel", self.kernel, KERNELS)
+        _check_choice("trainer.progress", self.progress, (True, False))
         _check_range("trainer.checkpoint_seconds", self.checkpoint_seconds, 0, whole=False)
         if self.devices != 1:
             raise SemtorchError(
@@ -100,7 +104,7 @@ class ChangeSettings:
 @dataclass
 class TrainSettings:
     data: DataSettings = field(default_factory=DataSettings)
-    model: SkipGramSettings = field(default_factory=SkipGramSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     change: ChangeSettings = field(default_factory=ChangeSettings)
     out: str | None = None
@@ -156,19 +160,36 @@ class ExportTask:
 TASKS: dict[str, type] = {"similarity": SimilarityTask, "export": ExportTask}
 
 
-@dataclass
-class EvaluateSettings:
-    task: Any = None
-    checkpoint: str | None = None  # a run folder or a .ckpt file
-    out: str | None = None
-
-
 def setting_types(schema: Any, prefix: str = "") -> dict[str, Any]:
     """The type of each setting under a dataclass, by dotted key."""
-    types = {}
+    types: dict[str, Any] = {}
     for entry in fields(schema):
         if is_dataclass(entry.type):
             types |= setting_types(entry.type, f"{prefix}{entry.name}.")
         else:
             types[prefix + entry.name] = entry.type
     return types
+
+
+def build_settings(schema: type[Settings], values: dict[str, Any], prefix: str = "") -> Settings:
+    """Fill a dataclass from nested values. Text becomes a number or a truth value where the setting is one."""
+    types = {entry.name: entry.type for entry in fields(schema)}  # type: ignore[arg-type]
+    converted: dict[str, Any] = {}
+    for name, value in values.items():
+        if name not in types:
+            known = [prefix + other for other in types]
+            raise SemtorchError(f"There is no setting {prefix}{name} here.{did_you_mean(prefix + name, known)}")
+        kind: Any = (get_args(types[name]) or [types[name]])[0]
+        section = kind if is_dataclass(types[name]) else None
+        converted[name] = build_settings(section, value, f"{name}.") if section else _convert(value, kind)
+    return schema(**converted)
+
+
+def _convert(value: Any, kind: type) -> Any:
+    """What cannot be converted is left for `check` to name."""
+    if isinstance(value, str) and kind is bool:
+        return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(value.lower(), value)
+    if isinstance(value, str) and kind in (int, float):
+        with suppress(ValueError):
+            return kind(value)
+    return str(value) if kind is str and value is not None else value

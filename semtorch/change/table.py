@@ -77,5 +77,7 @@ def _exactly(table: pd.DataFrame, wanted: list[str], uses: dict[str, int], min_c
     rows = table.set_index("word").reindex(forms).reset_index(drop=True)
     rows.insert(0, "word", wanted)
     rows["count"] = pd.array([uses.get(form) for form in forms], "Int64")
-    rows["note"] = [reason(word) if np.isnan(change) else None for word, change in zip(wanted, rows["change"], strict=True)]
+    rows["note"] = [
+        reason(word) if np.isnan(change) else None for word, change in zip(wanted, rows["change"], strict=True)
+    ]
     return rows

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from semtorch.corpus import periods
 from semtorch.corpus.build import open_store
 from semtorch.corpus.dates import Precision
+from semtorch.corpus.periods import Span, choose_spans, label, last_days, spans_from_edges, spans_from_step
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -24,7 +24,7 @@ _COUNTING_TOKENS = 1 << 21
 class Corpus:
     store: Store
     periods: list[str]
-    spans: list[periods.Span] | None  # None where the periods are files, not dates
+    spans: list[Span] | None  # None where the periods are files, not dates
     document_period: np.ndarray  # LEFT_OUT for a document in no period
     left_out: dict[str, int]  # documents, by reason
     words: list[str]  # most frequent first
@@ -34,7 +34,7 @@ class Corpus:
 
     @classmethod
     def open(cls, settings: DataSettings) -> "Corpus":
-        spans = None if settings.periods is None else periods.spans_from_edges(settings.periods)
+        spans = None if settings.periods is None else spans_from_edges(settings.periods)
         store = open_store(settings)
         names, spans, document_period, left_out = _assign_periods(store, spans, settings.period)
 
@@ -76,8 +76,8 @@ class Corpus:
 
 
 def _assign_periods(
-    store: Store, spans: list[periods.Span] | None, step: str | None
-) -> tuple[list[str], list[periods.Span] | None, np.ndarray, dict[str, int]]:
+    store: Store, spans: list[Span] | None, step: str | None
+) -> tuple[list[str], list[Span] | None, np.ndarray, dict[str, int]]:
     """Period names, their days, each document's period, and the documents left out by reason."""
     lengths = np.diff(store.document_offsets)
     days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
@@ -102,10 +102,10 @@ def _assign_periods(
                 "each file's name. To compare undated files, list them in data.path and set no periods."
             )
         if step is not None:
-            spans = periods.spans_from_step(step, days[dated])
+            spans = spans_from_step(step, days[dated])
         elif spans is None:
-            spans = periods.choose_spans(days[dated], precisions[dated], lengths[dated])
-        names = [periods.label(span) for span in spans]
+            spans = choose_spans(days[dated], precisions[dated], lengths[dated])
+        names = [label(span) for span in spans]
         document_period = _locate(store, spans, dated, "data.period" if step else "data.periods")
         left_out["outside the periods"] = int((dated & (document_period == LEFT_OUT)).sum())
         first, last = np.array([days[dated].min(), days[dated].max()], "datetime64[D]")
@@ -116,11 +116,11 @@ def _assign_periods(
     return names, spans, document_period.astype(np.int32), {why: n for why, n in left_out.items() if n}
 
 
-def _locate(store: Store, spans: list[periods.Span], dated: np.ndarray, setting: str) -> np.ndarray:
+def _locate(store: Store, spans: list[Span], dated: np.ndarray, setting: str) -> np.ndarray:
     days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
     edges = np.ravel(spans)
     slot = np.searchsorted(edges, days, "right")  # odd inside a period, even in a gap
-    straddles = dated & (slot != np.searchsorted(edges, periods.last_days(days, precisions), "right"))
+    straddles = dated & (slot != np.searchsorted(edges, last_days(days, precisions), "right"))
     if straddles.any():
         precision = Precision(precisions[straddles.argmax()]).name.lower()
         raise SemtorchError(

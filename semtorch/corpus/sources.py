@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -70,7 +71,7 @@ class Inputs:
     skipped: list[Path]  # files in a folder that are not corpus files
 
 
-def path_entries(path: object) -> list[Path]:
+def path_entries(path: Any) -> list[Path]:
     entries = path if isinstance(path, list | tuple) else [path]
     if not entries or not all(isinstance(entry, str | os.PathLike) and str(entry) for entry in entries):
         raise SemtorchError("data.path must be a file, a folder, a list of those, or a pandas DataFrame.")

@@ -113,11 +113,12 @@ def _find_header(lines: list[str], settings: DataSettings, place: str) -> tuple[
         for separator in _SEPARATORS
     ]
 
+    usual = {settings.text_column.strip().lower()} if settings.text_column else set(chain(*_TEXT_NAMES))
+
     def merit(row: tuple[int, str, list[str]]) -> tuple[bool, bool, bool]:
-        names = [name for name in row[2] if len(name.split()) <= 3 or name == settings.text_column]
-        text = _matching_columns(names, settings.text_column, _TEXT_NAMES)
-        date = _matching_columns(names, settings.date_column, _DATE_NAMES)
-        exact = any(not re.search(r"[^\w ]", name) or name == settings.text_column for name in text)
+        text = _matching_columns(row[2], settings.text_column, _TEXT_NAMES)
+        date = _matching_columns(row[2], settings.date_column, _DATE_NAMES)
+        exact = any(name.strip().lower() in usual for name in text)
         return exact, bool(date) and date != text, bool(text) and len(row[2]) > 1
 
     best = max(rows, key=merit)

@@ -71,7 +71,7 @@ class Run:
                 self._scores = pd.read_parquet(self._scores)
             except (OSError, ValueError) as error:
                 raise _damaged(self._scores.parent, error) from None
-        return self._scores.copy()
+        return pd.DataFrame(self._scores, copy=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a run folder. It never replaces another run."""
@@ -110,7 +110,9 @@ def load(path: str | os.PathLike[str]) -> Run:
                 f"{path} has not finished training. Run its training command again to resume, "
                 f"or open {path / layout.CHECKPOINT} for the vectors so far."
             )
-        raise SemtorchError(f"{path} is not a run folder: it has no {layout.MANIFEST}. Give the folder that out= named.")
+        raise SemtorchError(
+            f"{path} is not a run folder: it has no {layout.MANIFEST}. Give the folder that out= named."
+        )
     try:
         header = read_json(path / layout.MANIFEST)
         check_format(header, FORMAT, FORMAT_VERSION, path)

@@ -7,7 +7,7 @@ of steps in one stale direction and diverge, so its step is damped. Damping a ro
 import torch
 from torch import Tensor
 
-from semtorch.settings import SkipGramSettings
+from semtorch.settings import ModelSettings
 from semtorch.sgns.kernels.choice import Kernel
 from semtorch.sgns.kernels.contract import TILE
 
@@ -29,8 +29,8 @@ def count_lanes(kernel: Kernel, model_tokens: int) -> int:
     return max(1, min(most, model_tokens // TOKENS_PER_LANE))
 
 
-def damping(load: Tensor, steps: float, lanes_in_flight: int, settings: SkipGramSettings) -> Tensor:
+def damping(load: Tensor, steps: float, lanes_in_flight: int, settings: ModelSettings) -> Tensor:
     """The factor for each row's step. `load` is the share of the positions that move the row."""
-    default = SkipGramSettings()
+    default = ModelSettings()
     step_size = settings.learning_rate / default.learning_rate * (settings.window + 1) / (default.window + 1)
     return (steps / (load * (lanes_in_flight * TILE * step_size))).clamp(max=1)

@@ -13,7 +13,7 @@ from torch import Tensor
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.memory import require_memory
-from semtorch.settings import SkipGramSettings
+from semtorch.settings import ModelSettings
 from semtorch.sgns import concurrency
 from semtorch.sgns.kernels.choice import Kernel
 from semtorch.sgns.kernels.contract import Weights, padded_width
@@ -25,7 +25,7 @@ _PART_TOKENS = 1 << 16  # a CPU thread samples this much at a time, which stays 
 _WORKING_BYTES = 400_000_000
 
 
-def with_epochs(settings: SkipGramSettings, corpus: Corpus) -> SkipGramSettings:
+def with_epochs(settings: ModelSettings, corpus: Corpus) -> ModelSettings:
     """Settle the default: small periods need more passes before their rarer words mean anything."""
     epochs = int(np.clip(round(20 * math.sqrt(1e6 / corpus.period_sizes.mean())), 5, 50))
     return replace(settings, epochs=settings.epochs or epochs)
@@ -38,7 +38,7 @@ class SkipGram(pl.LightningModule):
     inputs: Tensor
     outputs: Tensor
 
-    def __init__(self, corpus: Corpus, settings: SkipGramSettings, seed: int, kernel: Kernel) -> None:
+    def __init__(self, corpus: Corpus, settings: ModelSettings, seed: int, kernel: Kernel) -> None:
         super().__init__()
         assert settings.epochs
         self.automatic_optimization = False

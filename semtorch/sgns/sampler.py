@@ -9,7 +9,7 @@ from torch import Tensor
 
 from semtorch.corpus.corpus import Corpus
 from semtorch.memory import free_bytes
-from semtorch.settings import SkipGramSettings
+from semtorch.settings import ModelSettings
 from semtorch.sgns.kernels.contract import NO_ROW, TILE, Windows
 from semtorch.sgns.plan import FIRST_SENTENCE, PERIOD, SENTENCES, START, STOP, count_tokens
 
@@ -24,7 +24,7 @@ def keep_probability(counts: np.ndarray, sample: float) -> np.ndarray:
     return np.minimum(np.sqrt(threshold / counts) + threshold / counts, 1) if sample else np.ones(len(counts))
 
 
-def draws_per_tile(settings: SkipGramSettings) -> int:
+def draws_per_tile(settings: ModelSettings) -> int:
     return max(round(settings.negatives * (settings.window + 1) / _NEGATIVES_PER_DRAW), settings.negatives)
 
 
@@ -38,7 +38,7 @@ class Sampler:
     """Tables by (period, word). Every period subsamples and draws negatives by its own frequencies."""
 
     def __init__(
-        self, corpus: Corpus, settings: SkipGramSettings, shared_contexts: bool, seed: int, device: torch.device
+        self, corpus: Corpus, settings: ModelSettings, shared_contexts: bool, seed: int, device: torch.device
     ) -> None:
         self.settings, self.device, self.draws = settings, device, draws_per_tile(settings)
         self.stride = len(corpus.words) + 1  # the extra first word stands for all rare ones, and is never kept

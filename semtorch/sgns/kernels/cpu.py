@@ -27,7 +27,7 @@ def train_windows(weights: Weights, windows: Windows, rates: tuple[float, float]
 
 
 @numba.njit(**_OPTIONS)
-def _to_gradients(logits: np.ndarray, pulls: np.ndarray, count: int, rate: float) -> float:
+def _to_gradients(logits: np.ndarray, pulls: np.ndarray, count: int, rate: np.float32) -> np.float32:
     """Turn logits into steps in place, and return their loss. Series stand in for exp and log so that it vectorises."""
     loss = f32(0)
     for pair in range(count):
@@ -91,7 +91,9 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
                     first = pair
                     for context in range(max(position - radii[position], 0), min(position + radii[position] + 1, high)):
                         pair_targets[pair], pulls[pair] = draws + context - low, 1
-                        pair += np.uint64((context != position) & (sentences[np.uint64(context)] == sentences[position]))
+                        pair += np.uint64(
+                            (context != position) & (sentences[np.uint64(context)] == sentences[position])
+                        )
                     contexts = np.int64(pair - first)
                     context_pairs += contexts
                     for draw in range(draws):

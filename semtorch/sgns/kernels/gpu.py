@@ -103,14 +103,30 @@ def train_lane(
                 if WIDTH <= COLUMNS:
                     gradient, loss = _gradient(logits, pull, loss)
                     _add(inputs, row, row >= 0, 0, tl.dot(gradient, u) * row_step[:, None], WIDTH, COLUMNS)
-                    _add(outputs, target, is_target, 0, tl.dot(tl.trans(gradient), v) * target_step[:, None], WIDTH, COLUMNS)
+                    _add(
+                        outputs,
+                        target,
+                        is_target,
+                        0,
+                        tl.dot(tl.trans(gradient), v) * target_step[:, None],
+                        WIDTH,
+                        COLUMNS,
+                    )
             if WIDTH > COLUMNS:
                 gradient, loss = _gradient(logits, pull, loss)
                 for column in range(0, WIDTH, COLUMNS):
                     v = _read(inputs, row, row >= 0, column, WIDTH, COLUMNS)
                     u = _read(outputs, target, is_target, column, WIDTH, COLUMNS)
                     _add(inputs, row, row >= 0, column, tl.dot(gradient, u) * row_step[:, None], WIDTH, COLUMNS)
-                    _add(outputs, target, is_target, column, tl.dot(tl.trans(gradient), v) * target_step[:, None], WIDTH, COLUMNS)
+                    _add(
+                        outputs,
+                        target,
+                        is_target,
+                        column,
+                        tl.dot(tl.trans(gradient), v) * target_step[:, None],
+                        WIDTH,
+                        COLUMNS,
+                    )
         pairs += contexts
         tile += 1
     tl.store(totals + 2 * lane, tl.sum(loss))
@@ -118,7 +134,7 @@ def train_lane(
 
 
 @triton.jit
-def _gradient(logits, pull, loss):
+def _gradient(logits: tl.tensor, pull: tl.tensor, loss: tl.tensor) -> Any:
     error = tl.where(pull > 0, -logits, logits)
     decay = tl.exp(-tl.abs(error))
     loss += tl.abs(pull) * (tl.maximum(error, 0.0) + tl.log(1 + decay))
@@ -126,18 +142,40 @@ def _gradient(logits, pull, loss):
 
 
 @triton.jit
-def _cells(table, rows, used, first_column, WIDTH: tl.constexpr, COLUMNS: tl.constexpr):
+def _cells(
+    table: tl.tensor,
+    rows: tl.tensor,
+    used: tl.tensor,
+    first_column: tl.tensor,
+    WIDTH: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> Any:
     columns = first_column + tl.arange(0, COLUMNS)
     return table + rows.to(tl.int64)[:, None] * WIDTH + columns[None, :], used[:, None] & (columns < WIDTH)[None, :]
 
 
 @triton.jit
-def _read(table, rows, used, first_column, WIDTH: tl.constexpr, COLUMNS: tl.constexpr):
+def _read(
+    table: tl.tensor,
+    rows: tl.tensor,
+    used: tl.tensor,
+    first_column: tl.tensor,
+    WIDTH: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> Any:
     cells, mask = _cells(table, rows, used, first_column, WIDTH, COLUMNS)
     return tl.load(cells, mask, 0.0, cache_modifier=".cg").to(tl.float16)  # atomics do not refresh the L1 cache
 
 
 @triton.jit
-def _add(table, rows, used, first_column, change, WIDTH: tl.constexpr, COLUMNS: tl.constexpr):
+def _add(
+    table: tl.tensor,
+    rows: tl.tensor,
+    used: tl.tensor,
+    first_column: tl.tensor,
+    change: tl.tensor,
+    WIDTH: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> Any:
     cells, mask = _cells(table, rows, used, first_column, WIDTH, COLUMNS)
     tl.atomic_add(cells, change, mask, sem="relaxed")

@@ -1,0 +1,2 @@
+# The bundled State of the Union addresses.
+path: null
