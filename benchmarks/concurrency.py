@@ -36,7 +36,7 @@ def main() -> None:
             if kernel == "reference" and case.startswith("UN") and "default" in case:
                 continue  # an hour on a CPU
             for seed in range(1, options.seeds + 1):
-                run = semtorch.train(kernel=kernel, seed=seed, progress=False, **settings)
+                run = semtorch.train(kernel=kernel, seed=seed, progress=False, test=False, **settings)
                 scores = pd.DataFrame([quality(run[period]) for period in run.periods]).mean()
                 speed = run.metrics["words_per_second"] / 1e6
                 rows.append({"case": case, "kernel": kernel, "M words/s": speed, "loss": run.metrics["loss"], **scores})

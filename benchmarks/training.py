@@ -23,7 +23,7 @@ ONE_PERIOD = "data.periods=[1946,2025]"
 def write_sentences(scratch: Path) -> tuple[Path, int]:
     """Our tokens as a text file, so that both train on the same words."""
     store = open_store(DataSettings(path=data_folder() / "ungdc", store=str(scratch / "store")))
-    words = np.array(store.types, object)[store.tokens].tolist()
+    words = np.array(store.words[0], object)[store.words[1][store.tokens]].tolist()
     with (scratch / "sentences.txt").open("w", encoding="utf-8") as stream:
         stream.writelines(" ".join(words[a:b]) + "\n" for a, b in pairwise(store.sentence_offsets.tolist()))
     return scratch / "sentences.txt", len(words)
@@ -36,6 +36,7 @@ def run_ours(options: argparse.Namespace, scratch: Path, *settings: str) -> tupl
         f"data.store={scratch / 'store'}",
         f"out={scratch / 'run'}",
         "overwrite=true",
+        "change.test=false",
         f"threads={options.threads}",
         f"trainer.accelerator={options.accelerator}",
         *("model.window=5", "model.negatives=5", "model.sample=1e-3", "data.min_count=5", "model.epochs=1"),

@@ -1,3 +1,7 @@
 defaults:
   - _self_
   - task: null
+  - data: null
+  - model: null
+  - trainer: null
+  - experiment: null

@@ -7,14 +7,21 @@ from semtorch.errors import SemtorchError
 from semtorch.version import __version__
 
 if TYPE_CHECKING:
+    from semtorch.change.usage_scores import score_usages
     from semtorch.run.run import Run, load
     from semtorch.run.training import train
     from semtorch.vectors.word_vectors import WordVectors
 
-__all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "train"]
+__all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "score_usages", "train"]
 
 # Imported on first use, so that `--help` and `load` do not wait for what they never need.
-_HOMES = {"Run": "run.run", "load": "run.run", "train": "run.training", "WordVectors": "vectors.word_vectors"}
+_HOMES = {
+    "score_usages": "change.usage_scores",
+    "Run": "run.run",
+    "load": "run.run",
+    "train": "run.training",
+    "WordVectors": "vectors.word_vectors",
+}
 
 
 def __getattr__(name: str) -> Any:

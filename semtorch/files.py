@@ -1,7 +1,9 @@
 """Reading text and writing results so that a crash never leaves half a file."""
 
 import bz2
+import codecs
 import gzip
+import io
 import json
 import lzma
 import os
@@ -10,6 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
 
 from semtorch.errors import SemtorchError
 
@@ -24,17 +28,25 @@ def without_compression(path: Path) -> Path:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8-sig", remedy: str = "Save it as UTF-8.") -> Iterator[IO[str]]:
-    """Open a plain or compressed text file; a failure while reading names the file."""
+def open_binary(path: Path) -> Iterator[IO[bytes]]:
+    """Open a plain or compressed file; a failure while reading names the file."""
     try:
-        with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rt", encoding=encoding) as stream:
+        with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as stream:
             yield stream
-    except UnicodeError:
-        raise SemtorchError(f"{path} is not {encoding.removesuffix('-sig')} text. {remedy}") from None
     except FileNotFoundError:
         raise SemtorchError(f"No such file: {path}. Check the path.") from None
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise SemtorchError(f"{path} cannot be read ({error}). Check that it is a whole, readable file.") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = "utf-8", remedy: str = "Save it as UTF-8.") -> Iterator[IO[str]]:
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    try:
+        with open_binary(path) as stream, io.TextIOWrapper(stream, codec) as text:
+            yield text
+    except UnicodeError:
+        raise SemtorchError(f"{path} is not {encoding} text. {remedy}") from None
 
 
 @contextmanager
@@ -64,6 +76,16 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_array(path: Path, array: np.ndarray) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        np.save(stream, array, allow_pickle=False)
+
+
+def read_array(path: Path) -> np.ndarray:
+    """Memory-mapped and read-only."""
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:

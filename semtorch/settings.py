@@ -4,14 +4,14 @@ import codecs
 import math
 import numbers
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar, get_args
 
 from semtorch.errors import SemtorchError, did_you_mean
 
 Settings = TypeVar("Settings")
 
-MODELS = ("joint", "sgns")
+MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom")
 ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
 KERNELS = ("auto", "numba", "triton", "reference")
 
@@ -33,6 +33,7 @@ class DataSettings:
     path: Any = None  # files, folders or patterns; None is the bundled State of the Union corpus
     periods: Any = None  # edges, or [start, stop] pairs
     period: str | None = None  # a calendar step such as 10y
+    group: str | None = None  # a column whose values take the place of periods
     min_count: int = 5
     text_column: str | None = None
     date_column: str | None = None
@@ -45,6 +46,8 @@ class DataSettings:
         _check_choice("data.day_first", self.day_first, (None, True, False))
         if self.periods is not None and self.period is not None:
             raise SemtorchError("data.periods and data.period are both set. Give one of them.")
+        if self.group is not None and self.period is not None:
+            raise SemtorchError("data.group and data.period are both set. Give one of them.")
         try:
             codecs.lookup(self.encoding)
         except LookupError:
@@ -60,6 +63,17 @@ class ModelSettings:
     sample: float = 1e-3
     epochs: int | None = None  # None suits the size of the corpus
     learning_rate: float = 0.025
+    weighting: str = "ppmi"
+    smoothing: float = 0.75
+    shift: float = 1.0
+    power: float = 0.5
+    encoder: str | None = None  # None suits the language
+    layer: int | None = None  # None suits the encoder
+    marks: str | None = None  # such as "<t> </t>", for an encoder that wants the target marked
+    context: int = 200  # characters on either side of the target
+    uses: int = 100  # sampled for each word and period
+    targets: int = 100  # words to embed when no list is given
+    function: str | None = None  # module.name, for model=custom
 
     def check(self) -> None:
         _check_choice("model", self.name, MODELS)
@@ -68,6 +82,19 @@ class ModelSettings:
         _check_range("model.negatives", self.negatives, 1, 50)
         _check_range("model.sample", self.sample, 0, 1, whole=False)
         _check_range("model.learning_rate", self.learning_rate, 1e-6, 1, whole=False)
+        _check_choice("model.weighting", self.weighting, ("ppmi", "count"))
+        _check_range("model.smoothing", self.smoothing, 0.01, 1, whole=False)
+        _check_range("model.shift", self.shift, 0.01, whole=False)
+        _check_range("model.power", self.power, -1, 2, whole=False)
+        _check_range("model.context", self.context, 1)
+        _check_range("model.uses", self.uses, 2)
+        _check_range("model.targets", self.targets, 1)
+        if self.layer is not None:
+            _check_range("model.layer", self.layer, 0)
+        if self.marks is not None and len(self.marks.split()) not in (0, 2):
+            raise SemtorchError(f'model.marks={self.marks} needs two marks, as in model.marks="<t> </t>".')
+        if self.name == "custom" and "." not in (self.function or ""):
+            raise SemtorchError("model=custom needs model.function=module.name. See docs/evaluation.md.")
         if self.epochs is not None:
             _check_range("model.epochs", self.epochs, 1)
 
@@ -95,10 +122,18 @@ class TrainerSettings:
 @dataclass
 class ChangeSettings:
     min_count: int = 20
-    words: str | None = None  # a file with one word a line
+    words: str | None = None  # a file with one word a line; in Python also a list
+    numbers: bool = False  # score tokens such as 1990 too
+    test: bool = True
+    unit: str | None = None  # a column, "document" or a length of time; None is the coarsest that is plentiful
+    within: str | None = None  # a column of strata
 
     def check(self) -> None:
         _check_range("change.min_count", self.min_count, 1)
+        _check_choice("change.numbers", self.numbers, (True, False))
+        _check_choice("change.test", self.test, (True, False))
+        if not self.test and (self.unit or self.within):
+            raise SemtorchError("change.unit and change.within need the test. Leave out change.test=false.")
 
 
 @dataclass
@@ -122,25 +157,26 @@ class TrainSettings:
         if self.threads is not None:
             _check_range("threads", self.threads, 1, 1024)
 
-    @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> "TrainSettings":
-        """Read `dim=`, `model_dim=` and `"model.dim"` alike. A bare name belongs to the first section that has it.
+    def with_keywords(self, keywords: dict[str, Any]) -> "TrainSettings":
+        """A changed copy. `dim=`, `model_dim=` and `"model.dim"` are alike; a bare name is the first section's.
 
-        >>> settings = TrainSettings.from_keywords({"model": "sgns", "min_count": 2, "change_min_count": 9})
+        >>> settings = TrainSettings().with_keywords({"model": "sgns", "min_count": 2, "change_min_count": 9})
         >>> settings.model.name, settings.data.min_count, settings.change.min_count
         ('sgns', 2, 9)
         """
-        settings = cls()
         spellings = {"model": "model.name"}
-        for key in setting_types(cls):
+        for key in setting_types(TrainSettings):
             for spelling in (key, key.replace(".", "_"), key.rpartition(".")[2]):
                 spellings.setdefault(spelling, key)
+        settings = self
         for keyword, value in keywords.items():
             if keyword not in spellings:
                 plain = [spelling for spelling in spellings if "." not in spelling]
                 raise SemtorchError(f"There is no setting {keyword}.{did_you_mean(keyword, plain)}")
             section, _, name = spellings[keyword].rpartition(".")
-            setattr(getattr(settings, section) if section else settings, name, value)
+            change = {section: replace(getattr(settings, section), **{name: value})} if section else {name: value}
+            settings = replace(settings, **change)
+        settings.check()
         return settings
 
 
@@ -157,7 +193,42 @@ class ExportTask:
     period: str | None = None
 
 
-TASKS: dict[str, type] = {"similarity": SimilarityTask, "export": ExportTask}
+@dataclass
+class ChangesTask:
+    name: str = "changes"
+
+
+@dataclass
+class GoldTask:
+    name: str = "gold"
+    path: str | None = None  # a DWUG or SemEval folder
+    predictions: str | None = None  # a file of scores, in place of a run
+    compare: str | None = None  # another run, or another such file
+    language: str | None = None  # names the answer files
+
+
+@dataclass
+class PlantedTask:
+    name: str = "planted"
+    models: Any = None  # None is every model that learns from the texts alone
+
+
+@dataclass
+class ShiftedTask:
+    name: str = "shifted"
+    models: Any = None
+
+
+@dataclass
+class MethodsTask:
+    name: str = "methods"
+    path: Any = None  # DWUG or SemEval folders
+    models: Any = None
+    seeds: int = 3
+
+
+_TASK_SETTINGS = (SimilarityTask, ExportTask, ChangesTask, GoldTask, PlantedTask, ShiftedTask, MethodsTask)
+TASKS: dict[str, type] = {task.name: task for task in _TASK_SETTINGS}
 
 
 def setting_types(schema: Any, prefix: str = "") -> dict[str, Any]:

@@ -29,7 +29,9 @@ def write(folder, name, content):
 
 def contents(path, **settings):
     store = open_store(DataSettings(path=path, **settings))
-    return [store.types[token] for token in store.tokens], store.documents[["day", "token_end"]].to_numpy().tolist()
+    return [store.words[0][word] for word in store.words[1][store.tokens]], store.documents[
+        ["day", "token_end"]
+    ].to_numpy().tolist()
 
 
 def corpus_of(path, **settings):
@@ -92,8 +94,8 @@ def test_the_store_keeps_text_and_columns():
         {"year": [-91, 1990], "text": ["Old  text", "half \ud83d"], "party": ["x", None]}, dtype=object
     )
     store = open_store(DataSettings(path=frame))
-    assert [store.text(0), store.text(1)] == ["Old  text", "half \ufffd"]
-    assert store.column("party") == ["x", ""]
+    assert [text for text, _ in store.records(np.arange(2))] == ["Old  text", "half \ufffd"]
+    assert store.column("Party", "data.group").tolist() == ["x", ""]
     assert str(np.datetime64(int(store.documents["day"][0]), "D")) == "-091-01-01"
 
 

@@ -30,7 +30,7 @@ def test_words_stay_whole_in_any_script(text, words):
 def sentences_of(texts):
     encoder = Encoder()
     tokens, ends, text_ends = encoder.encode(cut_at_spaces(texts))
-    words = [encoder.types[token] for token in tokens]
+    words = [normalize(encoder.forms[token]) for token in tokens]
     return [words[a:b] for a, b in pairwise([0, *ends])], [words[a:b] for a, b in pairwise([0, *text_ends])]
 
 

@@ -133,7 +133,7 @@ def test_bad_settings_are_explained(corpus_file, settings, message):
 
 
 def test_a_job_too_large_for_the_memory_is_refused_and_loses_nothing(saved_run, corpus_file, monkeypatch):
-    monkeypatch.setattr("semtorch.memory.free_bytes", lambda _: 10**6)
+    monkeypatch.setattr("semtorch.compute.free_bytes", lambda _: 10**6)
     with pytest.raises(SemtorchError, match=r"needs about .* Lower model\.dim"):
         semtorch.train(corpus_file, out=saved_run.path, overwrite=True, **QUICK)
     assert semtorch.load(saved_run.path).periods == saved_run.periods

@@ -3,7 +3,8 @@ import pytest
 from scipy import sparse
 from scipy.stats import ortho_group
 
-from semtorch import SemtorchError, WordVectors, tasks
+from semtorch import SemtorchError, WordVectors
+from semtorch.tasks.export import export
 from semtorch.tasks.similarity import read_items, score_items
 from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
@@ -12,7 +13,7 @@ from semtorch.vectors.period_vectors import PeriodVectors
 @pytest.fixture(scope="module")
 def ours_and_gensims(saved_run, tmp_path_factory):
     gensim, out = pytest.importorskip("gensim"), tmp_path_factory.mktemp("export")
-    tasks.export(saved_run, out)
+    export(saved_run, out)
     return saved_run["2000-2009"], gensim.models.KeyedVectors.load_word2vec_format(out / "2000-2009.txt")
 
 
@@ -74,12 +75,12 @@ def test_published_sets_are_read_whole(data):
 
 
 def test_a_task_replaces_only_what_a_task_wrote(saved_run, tmp_path):
-    tasks.export(saved_run, tmp_path / "out")
-    tasks.export(saved_run, tmp_path / "out")
+    export(saved_run, tmp_path / "out")
+    export(saved_run, tmp_path / "out")
     (tmp_path / "1990-1999.txt").write_text("my corpus")
     for out in (tmp_path, saved_run.path):
         with pytest.raises(SemtorchError, match="Choose another out="):
-            tasks.export(saved_run, out)
+            export(saved_run, out)
     assert (tmp_path / "1990-1999.txt").read_text() == "my corpus"
 
 

@@ -1,5 +1,6 @@
-"""The table of changes.csv."""
+"""The table of changes.csv: which words it has, its columns and its order."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,74 +11,85 @@ from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
-from semtorch.vectors.search import unit_rows
+from semtorch.vectors.search import cosine_distances
 
-METHOD = "centred cosine distance between the first and last scored periods"
+SIGNIFICANT = 0.05
+_NUMBERS = ["change", "cosine_distance", "p_value", "q_value"]
+_LABELS = ["change_point", "shape", "change_point_earliest", "change_point_latest", "peak_period", "flags"]
 
 
 def read_word_list(settings: ChangeSettings) -> list[str] | None:
     if settings.words is None:
         return None
-    with open_text(Path(settings.words).expanduser()) as stream:
-        words = list(dict.fromkeys(line.strip() for line in stream if line.strip()))
+    lines: Iterable[str] = settings.words
+    if not isinstance(settings.words, list | tuple):
+        with open_text(Path(settings.words).expanduser()) as stream:
+            lines = list(stream)
+    words = list(dict.fromkeys(line.strip() for line in lines if line.strip()))
     if not words:
-        raise SemtorchError(f"{settings.words} is empty. change.words needs a file with one word on each line.")
+        raise SemtorchError(f"change.words={settings.words} is empty. It needs one word on each line.")
     return words
 
 
-def score_changes(vectors: PeriodVectors, min_count: int, wanted: list[str] | None = None) -> pd.DataFrame:
-    """One row for each word that has `min_count` uses in two periods or more, or for each word in `wanted`."""
-    size, dim = len(vectors.words), vectors.table.shape[1]
-    first, last, scored_periods = np.zeros(size, int), np.zeros(size, int), np.zeros(size, int)
-    first_rows, last_rows = np.zeros(size, int), np.zeros(size, int)
-    centres = np.zeros((len(vectors.periods), dim), np.float32)
-    for period in range(len(vectors.periods)):
-        words, rows = vectors.of_period(period)
-        enough = np.flatnonzero(vectors.uses(period)[words] >= min_count)
-        centres[period] = unit_rows(rows).mean(0)
-        words, row_numbers = words[enough], vectors.row_offsets[period] + enough
-        new = scored_periods[words] == 0
-        first[words[new]], first_rows[words[new]] = period, row_numbers[new]
-        last[words], last_rows[words] = period, row_numbers
-        scored_periods[words] += 1
+def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None) -> pd.DataFrame:
+    """The words that two periods use enough, by their index, with the plain distance from first to last."""
+    counts = vectors.row_counts()
+    rows = np.arange(len(vectors.row_words)) if counts is None else np.flatnonzero(counts >= settings.min_count)
+    ends = pd.Series(rows).groupby(vectors.row_words[rows]).agg(["min", "max"])
+    named = spellings(wanted)
+    is_word = [is_scored(vectors.words[index], settings, named) for index in ends.index]
+    ends = ends[(ends["min"] < ends["max"]) & np.array(is_word, bool)]
+    first, last = ends["min"].to_numpy(), ends["max"].to_numpy()
+    periods = np.array(vectors.periods, object)[vectors.row_periods()]
+    columns = {
+        "word": [vectors.words[index] for index in ends.index],
+        "cosine_distance": cosine_distances(vectors.table[first], vectors.table[last]),
+        "first_period": periods[first],
+        "last_period": periods[last],
+        "count": pd.array(
+            [None] * len(ends) if vectors.counts is None else vectors.counts.sum(axis=0)[ends.index], "Int64"
+        ),
+    }
+    return pd.DataFrame(columns, index=ends.index)
 
-    scored = np.flatnonzero(scored_periods >= 2)
-    first, last, names = first[scored], last[scored], np.array(vectors.periods, object)
-    then, now = unit_rows(vectors.table[first_rows[scored]]), unit_rows(vectors.table[last_rows[scored]])
-    uses = vectors.counts.sum(axis=0)
-    table = pd.DataFrame(
-        {
-            "word": pd.Series([vectors.words[index] for index in scored], dtype=str),
-            "change": 1 - (unit_rows(then - centres[first]) * unit_rows(now - centres[last])).sum(1),
-            "cosine_distance": 1 - (then * now).sum(1),
-            "p_value": np.nan,
-            "q_value": np.nan,
-            "change_point": None,
-            "first_period": names[first],
-            "last_period": names[last],
-            "count": uses[scored],
-        }
-    )
+
+def is_scored(word: str, settings: ChangeSettings, named: set[str]) -> bool:
+    """Years and paragraph numbers would fill the top of the list, so numbers are scored only on request."""
+    return settings.numbers or not word.isdecimal() or word in named
+
+
+def spellings(wanted: list[str] | None) -> set[str]:
+    return {*(wanted or ()), *map(normalize, wanted or ())}
+
+
+def finish_table(table: pd.DataFrame, vectors: PeriodVectors, min_count: int, wanted: list[str] | None) -> pd.DataFrame:
+    """Every column, empty where unknown. Significant words come first, and the largest change first."""
+    fixed = ["word", *_NUMBERS, *_LABELS]
+    table = table.reindex(columns=[*fixed, *(name for name in table if name not in fixed)])
+    table = table.astype(dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_LABELS, object))
     if wanted is not None:
-        table = _exactly(table, wanted, dict(zip(vectors.words, uses.tolist(), strict=True)), min_count)
-    return table.sort_values("change", ascending=False, kind="stable", ignore_index=True)
+        table = _exactly(table, wanted, vectors, min_count)
+    order = np.lexsort((-table["change"].fillna(-np.inf), ~(table["q_value"] <= SIGNIFICANT)))
+    return table.iloc[order].reset_index(drop=True)
 
 
-def _exactly(table: pd.DataFrame, wanted: list[str], uses: dict[str, int], min_count: int) -> pd.DataFrame:
+def _exactly(table: pd.DataFrame, wanted: list[str], vectors: PeriodVectors, min_count: int) -> pd.DataFrame:
     """The rows of the wanted words as the user spelled them, with a note on each that has no score."""
+    totals = [None] * len(vectors.words) if vectors.counts is None else vectors.counts.sum(axis=0).tolist()
+    uses = dict(zip(vectors.words, totals, strict=True))
 
-    def reason(word: str) -> str:
-        if normalize(word) in uses:
-            return f"fewer than two periods have {min_count} uses of it (change.min_count) and a vector"
-        if (parts := tokenize(word)) != [normalize(word)]:
+    def reason(form: str) -> str:
+        if form in uses:
+            return f"fewer than two periods have a vector and {min_count} uses of it (change.min_count)"
+        if (parts := tokenize(form)) != [form]:
             return f"not one word: the tokenizer reads it as [{', '.join(parts)}]"
         return "absent from the periods, or rarer than data.min_count"
 
-    forms = [normalize(word) for word in wanted]
+    forms = [word if word in uses else normalize(word) for word in wanted]
     rows = table.set_index("word").reindex(forms).reset_index(drop=True)
     rows.insert(0, "word", wanted)
     rows["count"] = pd.array([uses.get(form) for form in forms], "Int64")
     rows["note"] = [
-        reason(word) if np.isnan(change) else None for word, change in zip(wanted, rows["change"], strict=True)
+        reason(form) if np.isnan(change) else None for form, change in zip(forms, rows["change"], strict=True)
     ]
     return rows

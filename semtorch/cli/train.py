@@ -1,9 +1,11 @@
 """train.py and semtorch-train."""
 
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semtorch.cli.evaluate import TASK_TYPES, evaluate
 from semtorch.cli.launch import launch
 from semtorch.settings import TrainSettings, build_settings, setting_types
 
@@ -13,12 +15,20 @@ if TYPE_CHECKING:
 USAGE = """Train word vectors for each period of a corpus, and rank the words that changed.
 
 Examples:
-  PROGRAM experiment=demo                                  the bundled State of the Union addresses
-  PROGRAM data.path=news.csv data.period=10y out=runs/news    also 5y, 1q, 1m, 1w, 1d
-  PROGRAM data.path=speeches/ data.periods=1946,1990,2025  1946-1989 and 1990-2024
-  PROGRAM data.path=speeches/ data.periods=1990:2000,2010:2020    with a gap
-  PROGRAM data.path=old.txt,new.txt model=sgns             no dates: each file is a period
-  PROGRAM -m data.path=news.csv seed=1,2,3                 one run for each value
+  PROGRAM experiment=demo
+      the bundled State of the Union addresses
+  PROGRAM data.path=news.csv data.period=10y out=runs/news
+      by decade; also 5y, 1q, 1m, 1w, 1d
+  PROGRAM data.path=speeches/ data.periods=1946,1990,2025
+      1946-1989 and 1990-2024; with a gap, data.periods=1990:2000,2010:2020
+  PROGRAM data.path=old.txt,new.txt model=sgns
+      no dates: each file is a period, and each line a document
+  PROGRAM data.path=debates.csv data.group=party change.unit=speaker
+      differences between groups
+  PROGRAM data.path=news.csv model=contextual change.words=words.txt
+      a transformer's view of some words, with their senses
+  PROGRAM -m data.path=news.csv seed=1,2,3
+      one run for each value
 
 A stopped run goes on from its checkpoint when you repeat its command.
 """
@@ -27,16 +37,23 @@ _SHOWN_NEIGHBOURS = 4
 
 
 def main() -> None:
-    launch("train", USAGE, setting_types(TrainSettings), ("data", "model", "trainer", "experiment"), _train)
+    # An experiment may end in a task, whose settings can then be given here too.
+    task_types = TASK_TYPES if any(argument.startswith("experiment=") for argument in sys.argv) else {}
+    launch(
+        "train", USAGE, setting_types(TrainSettings) | task_types, ("data", "model", "trainer", "experiment"), _train
+    )
 
 
 def _train(values: dict[str, Any]) -> None:
+    if "task" in values:
+        evaluate(values)
+        return
     settings = build_settings(TrainSettings, values)
     settings.check()
     from semtorch.run.training import train_with
 
     path = settings.data.path
-    if path is None:
+    if path is None and settings.model.name != "vectors":
         print("No data.path is set, so this is the bundled corpus of State of the Union addresses.")
     name = re.search(r"\w[\w-]*", Path(str(path[0] if isinstance(path, list) and path else path or "sotu")).name)
     run = train_with(settings, Path("runs", f"{name[0] if name else 'corpus'}-{settings.model.name}"))
@@ -45,6 +62,7 @@ def _train(values: dict[str, Any]) -> None:
 
 
 def print_changes(run: "Run") -> None:
+    import pandas as pd
     from rich.console import Console
     from rich.table import Table
 
@@ -56,20 +74,35 @@ def print_changes(run: "Run") -> None:
         return
 
     def neighbours(word: str, period: str) -> str:
-        return ", ".join(other for other, _ in run[period].most_similar(word, topn=_SHOWN_NEIGHBOURS))
+        if word not in run[period]:
+            return ""
+        nearest = ", ".join(other for other, _ in run[period].most_similar(word, topn=_SHOWN_NEIGHBOURS))
+        return f"{period}: {nearest}" if len(run.periods) > 2 else nearest
 
-    top = changes.head(_SHOWN_WORDS)
-    spans = top[["first_period", "last_period"]].drop_duplicates()
-    same_span = len(spans) == 1
-    then, now = (
-        f"{when} ({period})" if same_span else when for when, period in zip(("then", "now"), spans.iloc[0], strict=True)
+    top, significant = changes.head(_SHOWN_WORDS), run.metrics.get("significant_words")
+    # What came and went is best seen at its peak.
+    now = top["peak_period"].where(
+        top["peak_period"].notna() & (top["peak_period"] != top["first_period"]), top["last_period"]
     )
-    table = Table("word", "change", then, now, box=None, pad_edge=False)
-    for row in top.itertuples():
-        cells = [("" if same_span else f"{p}: ") + neighbours(row.word, p) for p in (row.first_period, row.last_period)]
-        table.add_row(row.word, f"{row.change:.2f}", *cells)
+    then_title, now_title = ("then", "now") if run.header["ordered"] else ("in", "in")
+    if len(run.periods) == 2:
+        then_title, now_title = f"{then_title}: {run.periods[0]}", f"{now_title}: {run.periods[1]}"
+    columns = [
+        ("word", top["word"]),
+        ("change", top["change"].map("{:.2f}".format)),
+        ("q", top["q_value"].map("{:.3f}".format, na_action="ignore")),
+        ("when", top["change_point"].fillna(top["shape"]) if len(run.periods) > 2 else [None] * len(top)),
+        (then_title, list(map(neighbours, top["word"], top["first_period"]))),
+        (now_title, list(map(neighbours, top["word"], now))),
+        ("beware", top["flags"].map(lambda flags: re.sub(r" \([^)]*\)", "", flags), na_action="ignore")),
+    ]
+    columns = [(title, pd.Series(cells, dtype=object).fillna("")) for title, cells in columns if pd.notna(cells).any()]
+    table = Table(*(title for title, _ in columns), box=None, pad_edge=False)
+    for row in zip(*(cells for _, cells in columns), strict=True):
+        table.add_row(*row)
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = console.width if console.is_terminal else 200
-    print(f"\nThe most changed of {len(changes):,} scored words, with their nearest neighbours:")
+    tested = "none was tested" if significant is None else f"{significant:,} differ significantly (q <= .05)"
+    print(f"\nOf {len(changes):,} scored words, {tested}. The top of the list, with nearest neighbours:")
     console.print(table)
     print()

@@ -25,7 +25,7 @@ from semtorch.corpus.encoder import Encoder, Pieces, cut_at_spaces
 from semtorch.corpus.sources import Inputs, Source, find_inputs, path_entries
 from semtorch.corpus.store import Store
 from semtorch.corpus.tables import MOST_CHARACTERS, Record
-from semtorch.corpus.tokenizer import TOKENIZER
+from semtorch.corpus.tokenizer import TOKENIZER, normalize
 from semtorch.errors import SemtorchError
 from semtorch.files import flush_to_disk, write_json
 from semtorch.settings import DataSettings
@@ -49,9 +49,8 @@ def open_store(settings: DataSettings) -> Store:
         names = ", ".join(file.name for file in inputs.skipped[:3])
         log.info("Not read as corpus files (%d): %s%s", len(inputs.skipped), names, ", ..." * (len(inputs.skipped) > 3))
 
-    home = Path(settings.store or os.environ.get("SEMTORCH_CACHE") or platformdirs.user_cache_dir("semtorch"))
     fingerprint = _fingerprint(inputs, settings)
-    folder = home.expanduser() / fingerprint
+    folder = store_home(settings) / fingerprint
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{fingerprint}.lock")):
@@ -60,10 +59,16 @@ def open_store(settings: DataSettings) -> Store:
     return Store(folder)
 
 
+def store_home(settings: DataSettings) -> Path:
+    return Path(
+        settings.store or os.environ.get("SEMTORCH_CACHE") or platformdirs.user_cache_dir("semtorch")
+    ).expanduser()
+
+
 def _fingerprint(inputs: Inputs, settings: DataSettings) -> str:
     reading = [settings.text_column, settings.date_column, settings.day_first, settings.encoding]
     files = [(source.name, source.entry, source.by_line, source.digest(settings)) for source in inputs.sources]
-    identity = [store.FORMAT_VERSION, _READER_VERSION, TOKENIZER, reading, inputs.entries, files]
+    identity = [store.FORMAT_VERSION, _READER_VERSION, TOKENIZER, reading, inputs.entries, inputs.targets, files]
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
 
 
@@ -82,6 +87,7 @@ def _build(folder: Path, inputs: Inputs, settings: DataSettings) -> None:
             "fingerprint": folder.name,
             "tokenizer": TOKENIZER,
             "entries": inputs.entries,
+            "targets": inputs.targets,
             "sources": [{"name": s.name, "entry": s.entry, "by_line": s.by_line} for s in inputs.sources],
             "file_sizes": {part.name: part.stat().st_size for part in sorted(scratch.iterdir())},
         }
@@ -104,7 +110,7 @@ def _write_parts(folder: Path, inputs: Inputs, settings: DataSettings) -> None:
             texts.write_table(table)
             encoded = encoder.encode(pieces)
             if not written:
-                _refuse_unspaced(encoder.types, encoded.tokens)
+                _refuse_unspaced(encoder.forms, encoded.tokens)
             tokens.write(encoded.tokens.astype("<i4", copy=False).data)
             sentences.write((encoded.sentence_ends + written).astype("<i8").data)
             token_ends.append(encoded.text_ends + written)
@@ -115,7 +121,11 @@ def _write_parts(folder: Path, inputs: Inputs, settings: DataSettings) -> None:
     frame = pd.DataFrame({name: np.array(values, dtypes[name]) for name, values in documents.items()})
     frame["token_end"] = np.concatenate(token_ends)
     pq.write_table(pa.table(dict(frame.items())), folder / store.DOCUMENTS)
-    pq.write_table(pa.table({"type": encoder.types}), folder / store.TYPES, compression="zstd")
+    pq.write_table(
+        pa.table({"form": encoder.forms, "word": list(map(normalize, encoder.forms))}),
+        folder / store.TYPES,
+        compression="zstd",
+    )
 
 
 def _batches(inputs: Inputs, settings: DataSettings, documents: dict[str, list[Any]]) -> Iterator[list[Record]]:

@@ -9,7 +9,15 @@ from scipy import sparse
 
 from semtorch.corpus.build import open_store
 from semtorch.corpus.dates import Precision
-from semtorch.corpus.periods import Span, choose_spans, label, last_days, spans_from_edges, spans_from_step
+from semtorch.corpus.periods import (
+    MOST_PERIODS,
+    Span,
+    choose_spans,
+    label,
+    last_days,
+    spans_from_edges,
+    spans_from_step,
+)
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -31,30 +39,46 @@ class Corpus:
     word_of_type: np.ndarray  # from the store's ids to `words`; LEFT_OUT for a rare word
     counts: sparse.csr_array  # (periods, words)
     min_count: int
+    ordered: bool = True  # False for groups, such as parties
 
     @classmethod
-    def open(cls, settings: DataSettings) -> "Corpus":
+    def open(cls, settings: DataSettings, store: Store | None = None) -> "Corpus":
         spans = None if settings.periods is None else spans_from_edges(settings.periods)
-        store = open_store(settings)
-        names, spans, document_period, left_out = _assign_periods(store, spans, settings.period)
+        store = store or open_store(settings)
+        if settings.group is not None:
+            return cls.view(store, *_assign_groups(store, settings.group, spans), settings.min_count, ordered=False)
+        return cls.view(store, *_assign_periods(store, spans, settings.period), settings.min_count)
 
-        type_counts = _count_types(store, document_period, len(names))
-        for name, most in zip(names, type_counts.max(axis=1).toarray().ravel(), strict=True):
-            if most < settings.min_count:
+    @classmethod
+    def view(
+        cls,
+        store: Store,
+        names: list[str],
+        spans: list[Span] | None,
+        document_period: np.ndarray,
+        left_out: dict[str, int],
+        min_count: int,
+        ordered: bool = True,
+    ) -> "Corpus":
+        """Count the words of documents that already have their periods."""
+        all_words, word_index = store.words
+        all_counts = _count_words(store, document_period, len(names))
+        for name, most in zip(names, all_counts.max(axis=1).toarray().ravel(), strict=True):
+            if most < min_count:
                 raise SemtorchError(
-                    f"Period {name} is too small: no word is used {settings.min_count} times in it. "
+                    f"Period {name} is too small: no word is used {min_count} times in it. "
                     "Use longer periods (data.periods or data.period), more text, or a lower data.min_count."
                 )
-        totals = type_counts.sum(axis=0)
-        frequent = np.flatnonzero(totals >= settings.min_count).tolist()
-        frequent.sort(key=store.types.__getitem__)  # ties must not depend on the order of the documents
+        totals = all_counts.sum(axis=0)
+        frequent = np.flatnonzero(totals >= min_count).tolist()
+        frequent.sort(key=all_words.__getitem__)  # ties must not depend on the order of the documents
         kept = np.array(frequent)[np.argsort(-totals[frequent], kind="stable")]
-        word_of_type = np.full(len(store.types), LEFT_OUT, np.int32)
-        word_of_type[kept] = np.arange(len(kept))
-        counts = type_counts[:, kept]
+        rank = np.full(len(all_words), LEFT_OUT, np.int32)
+        rank[kept] = np.arange(len(kept))
+        counts = all_counts[:, kept]
         counts.sort_indices()
-        words = [store.types[index] for index in kept]
-        return cls(store, names, spans, document_period, left_out, words, word_of_type, counts, settings.min_count)
+        words = [all_words[index] for index in kept]
+        return cls(store, names, spans, document_period, left_out, words, rank[word_index], counts, min_count, ordered)
 
     @property
     def period_sizes(self) -> np.ndarray:
@@ -66,6 +90,10 @@ class Corpus:
         """The (period, word) pairs that get a vector: where each period's rows start, and each row's word."""
         enough = self.counts >= self.min_count
         return enough.indptr.astype(np.int64), enough.indices.astype(np.int32)
+
+    def documents(self, period: int | None = None) -> np.ndarray:
+        """The documents of one period, or of all."""
+        return np.flatnonzero(self.document_period != LEFT_OUT if period is None else self.document_period == period)
 
     def describe_periods(self) -> list[dict[str, Any]]:
         documents = np.bincount(self.document_period[self.document_period != LEFT_OUT])
@@ -116,6 +144,27 @@ def _assign_periods(
     return names, spans, document_period.astype(np.int32), {why: n for why, n in left_out.items() if n}
 
 
+def _assign_groups(
+    store: Store, column: str, spans: list[Span] | None
+) -> tuple[list[str], None, np.ndarray, dict[str, int]]:
+    """The same for the values of a column. `spans` only choose which documents take part."""
+    values, used = store.column(column, "data.group"), np.diff(store.document_offsets) > 0
+    left_out = {"empty": int((~used).sum())}
+    if spans:
+        _, _, document_period, left_out = _assign_periods(store, spans, None)
+        used = document_period != LEFT_OUT
+    left_out[f"no {column}"] = int((used & (values == "")).sum())
+    used &= values != ""
+    names, codes = np.unique(values[used], return_inverse=True)
+    if not 1 <= len(names) <= MOST_PERIODS:
+        raise SemtorchError(
+            f"data.group={column} has {len(names):,} values. Choose a column with 1 to {MOST_PERIODS:,}."
+        )
+    groups = np.full(len(values), LEFT_OUT, np.int32)
+    groups[used] = codes
+    return names.tolist(), None, groups, {why: n for why, n in left_out.items() if n}
+
+
 def _locate(store: Store, spans: list[Span], dated: np.ndarray, setting: str) -> np.ndarray:
     days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
     edges = np.ravel(spans)
@@ -135,12 +184,12 @@ def _place(store: Store, chosen: np.ndarray) -> str:
     return f"{store.manifest['sources'][document['source']]['name']}, line {document['line']}"
 
 
-def _count_types(store: Store, document_period: np.ndarray, period_count: int) -> sparse.csr_array:
-    """Uses of each type in each period, in one pass with bounded memory."""
+def _count_words(store: Store, document_period: np.ndarray, period_count: int) -> sparse.csr_array:
+    """Uses of each of the store's words in each period, in one pass with bounded memory."""
     offsets, tokens = store.document_offsets, np.asarray(store.tokens)
-    rows = []
+    (words, word_index), rows = store.words, []
     for period in range(period_count):
-        counts = np.zeros(len(store.types), np.int64)
+        counts = np.zeros(len(word_index), np.int64)
         edges = offsets[np.flatnonzero(np.diff(document_period == period, prepend=False, append=False))]
         pending, size = [], 0
         for start, stop in edges.reshape(-1, 2).tolist():
@@ -152,5 +201,5 @@ def _count_types(store: Store, document_period: np.ndarray, period_count: int) -
                     pending, size = [], 0
         if pending:
             counts += np.bincount(np.concatenate(pending), minlength=len(counts))
-        rows.append(sparse.csr_array(counts[None]))
+        rows.append(sparse.csr_array(np.bincount(word_index, counts, len(words)).astype(np.int64)[None]))
     return sparse.vstack(rows, format="csr")

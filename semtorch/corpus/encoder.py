@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from semtorch.corpus.tokenizer import SENTENCE_END, words_and_stops
+from semtorch.corpus.tokenizer import SENTENCE_END, forms_and_stops
 
 _END_ID = -1
 _MOST_CACHED_PIECES = 2_000_000
@@ -38,14 +38,14 @@ def cut_at_spaces(texts: list[str]) -> Pieces:
 
 
 class Encoder:
-    """Gives ids to words in order of first appearance."""
+    """Gives ids to forms (words in their own case) in order of first appearance."""
 
     def __init__(self) -> None:
         self._id_of = {SENTENCE_END: _END_ID}
         self._cache: dict[str, bytes] = {}
 
     @property
-    def types(self) -> list[str]:
+    def forms(self) -> list[str]:
         return list(self._id_of)[1:]
 
     def encode(self, pieces: Pieces) -> Encoded:
@@ -68,7 +68,7 @@ class Encoder:
 
     def _encode_piece(self, piece: str) -> bytes:
         id_of = self._id_of
-        packed = array("i", [id_of.setdefault(word, len(id_of) - 1) for word in words_and_stops(piece)]).tobytes()
+        packed = array("i", [id_of.setdefault(word, len(id_of) - 1) for word in forms_and_stops(piece)]).tobytes()
         if len(piece) < 50:
             self._cache[piece] = packed
         return packed

@@ -94,13 +94,28 @@ def spans_from_step(step: str, days: np.ndarray) -> list[Span]:
     return spans
 
 
-def _occupied(step: str, days: np.ndarray) -> list[Span]:
+def _read_step(step: str, setting: str) -> tuple[str, int, int]:
     found = re.fullmatch(r"([1-9]\d{0,4}) ?([yqmwd])", str(step).strip().lower())
     if not found:
-        raise SemtorchError(f"data.period={step} is not a length of time. Write it like 10y, 1q, 1m, 1w or 1d.")
+        raise SemtorchError(f"{setting}={step} is not a length of time. Write it like 10y, 1q, 1m, 1w or 1d.")
     unit, size, origin = _UNITS[found[2]]
-    size *= int(found[1])
-    firsts = np.unique((_in_units(np.unique(days), unit) + origin) // size) * size - origin
+    return unit, size * int(found[1]), origin
+
+
+def blocks_of_time(step: str, days: np.ndarray, setting: str) -> np.ndarray:
+    """For each day, the number of the calendar block of this length that holds it."""
+    unit, size, origin = _read_step(step, setting)
+    return (_in_units(days, unit) + origin) // size
+
+
+def steps_for(precision: Precision) -> list[str]:
+    """The usual lengths of time that dates of this precision allow, shortest first."""
+    return [step for needed, steps in _STEPS.items() if needed <= precision for step in steps]
+
+
+def _occupied(step: str, days: np.ndarray) -> list[Span]:
+    unit, size, origin = _read_step(step, "data.period")
+    firsts = np.unique(blocks_of_time(step, np.unique(days), "data.period")) * size - origin
     return list(map(Span, _in_days(firsts, unit).tolist(), _in_days(firsts + size, unit).tolist()))
 
 
@@ -113,7 +128,7 @@ def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray) ->
     """The shortest calendar periods that are few enough to hold plenty of words; thin ones join a neighbour."""
     most = int(np.clip(words.sum() // _WORDS_PER_CHOSEN_PERIOD, 2, _MOST_CHOSEN_PERIODS))
     spans: list[Span] = []
-    for step in (step for precision, steps in _STEPS.items() if precision <= precisions.min() for step in steps):
+    for step in steps_for(Precision(precisions.min())):
         coarser = _occupied(step, days)
         if spans and len(coarser) < 2:
             break

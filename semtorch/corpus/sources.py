@@ -1,18 +1,18 @@
 """Which files `data.path` means, and the records in each."""
 
-import codecs
 import glob
 import hashlib
 import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from semtorch.corpus import gold_folders
 from semtorch.corpus.dates import UNDATED, Date, dates_in_names
 from semtorch.corpus.tables import MOST_CHARACTERS, Record, read_csv, read_frame, read_jsonl
 from semtorch.errors import SemtorchError
@@ -43,9 +43,8 @@ class Source:
         if isinstance(self.content, pd.DataFrame):
             yield from read_frame(self.content, settings, self.place)
             return
-        encoding = "utf-8-sig" if codecs.lookup(settings.encoding).name == "utf-8" else settings.encoding
         remedy = "Name its encoding, as in data.encoding=gb18030 or data.encoding=cp1252."
-        with open_text(self.content, encoding, remedy) as stream:
+        with open_text(self.content, settings.encoding, remedy) as stream:
             if reader := _TABLE_READERS.get(_suffix(self.content)):
                 yield from reader(stream, settings, self.place)
             elif self.by_line:
@@ -69,6 +68,7 @@ class Inputs:
     sources: list[Source]
     entries: list[str]  # a short, distinct name for each entry of `data.path`
     skipped: list[Path]  # files in a folder that are not corpus files
+    targets: list[str] = field(default_factory=list)  # the words that a gold set asks about
 
 
 def path_entries(path: Any) -> list[Path]:
@@ -87,7 +87,17 @@ def find_inputs(path: object) -> Inputs:
         return Inputs([Source(path, "the DataFrame", 0)], ["all"], [])
 
     entries = path_entries(path)
-    inputs = Inputs([], _entry_names(entries), [])
+    if len(entries) == 1 and gold_folders.is_dwug(entries[0]):
+        groups = gold_folders.dwug_uses(entries[0])
+        sources = [Source(uses, f"grouping {name}", index) for index, (name, uses) in enumerate(groups.items())]
+        return Inputs(sources, list(groups), [], sorted(set(pd.concat(groups.values())["lemma"])))
+    if len(entries) == 1 and gold_folders.is_semeval(entries[0]):
+        corpora = [gold_folders.semeval_corpus(entries[0], number) for number in (1, 2)]
+        sources = [
+            Source(file, file.name, index, by_line=True) for index, files in enumerate(corpora) for file in files
+        ]
+        return Inputs(sources, ["corpus1", "corpus2"], [], gold_folders.semeval_targets(entries[0]))
+    inputs = Inputs([], entry_names(entries), [])
     for index, entry in enumerate(entries):
         if entry.is_file():
             if _suffix(entry) not in (*_SUFFIXES, ""):
@@ -126,7 +136,7 @@ def _files_under(entry: Path) -> tuple[Path, list[Path]]:
     return root, [root / name for name in names if (root / name).is_file()]
 
 
-def _entry_names(entries: list[Path]) -> list[str]:
+def entry_names(entries: list[Path]) -> list[str]:
     absolute = [Path(os.path.abspath(entry)) for entry in entries]  # noqa: PTH100 (a link keeps its own name)
     if len(set(absolute)) < len(absolute):
         raise SemtorchError("data.path names the same file or folder twice. Remove one.")

@@ -1,5 +1,6 @@
 """The corpus on disk: every token, sentence and document, memory-mapped. docs/formats.md describes the files."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,9 @@ class Store:
             for name, size in self.manifest["file_sizes"].items():
                 if (folder / name).stat().st_size != size:
                     raise OSError(f"{name} has the wrong size")
-            self.tokens = np.memmap(folder / TOKENS, "<i4", "r")
-            self.sentence_offsets = np.memmap(folder / SENTENCES, "<i8", "r")
-            self.types: list[str] = pq.read_table(folder / TYPES)["type"].to_pylist()
+            self.tokens: np.ndarray = np.memmap(folder / TOKENS, "<i4", "r")
+            self.sentence_offsets: np.ndarray = np.memmap(folder / SENTENCES, "<i8", "r")
+            self._types = pq.read_table(folder / TYPES)
             self.documents: pd.DataFrame = pq.read_table(folder / DOCUMENTS).to_pandas()
         except SemtorchError:
             raise
@@ -51,17 +52,45 @@ class Store:
         """Where each document starts in `tokens`, and the end of the last."""
         return np.concatenate([[0], self.documents["token_end"].to_numpy()])
 
-    def text(self, document: int) -> str:
-        """A document as it was read."""
-        with pq.ParquetFile(self.folder / TEXTS) as texts:
-            for group in range(texts.num_row_groups):
-                rows = texts.metadata.row_group(group).num_rows
-                if document < rows:
-                    return texts.read_row_group(group, ["text"])["text"][document].as_py()
-                document -= rows
-        raise IndexError("no such document")
+    @cached_property
+    def words(self) -> tuple[list[str], np.ndarray]:
+        """The distinct normalised words, and each type's index among them. `Bank` and `bank` are two types."""
+        coded = self._types["word"].combine_chunks().dictionary_encode()
+        return coded.dictionary.to_pylist(), coded.indices.to_numpy()
 
-    def column(self, name: str) -> list[str | None]:
-        """Each document's value in one of the other columns of its table."""
+    @cached_property
+    def capitalised(self) -> np.ndarray:
+        """For each type, whether it has a capital letter."""
+        return pc.not_equal(self._types["form"], self._types["word"]).to_numpy()
+
+    def sentences_of(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where the sentences of some documents start and stop in `tokens`."""
+        offsets = np.asarray(self.sentence_offsets)
+        first, last = (np.searchsorted(offsets, self.document_offsets[documents + end]) for end in (0, 1))
+        sentences = np.arange((last - first).sum()) + np.repeat(last - np.cumsum(last - first), last - first)
+        return offsets[sentences], offsets[sentences + 1]
+
+    def cache(self, name: str) -> Path:
+        """A folder for results that depend only on this store. Deleting it loses nothing but time."""
+        return self.folder / "cache" / name
+
+    def records(self, documents: np.ndarray) -> Iterator[tuple[str, dict[str, str]]]:
+        """The text, as it was read, and the other columns of some documents, which must be in rising order."""
+        with pq.ParquetFile(self.folder / TEXTS) as texts:
+            start = 0
+            for group in range(texts.num_row_groups):
+                stop = start + texts.metadata.row_group(group).num_rows
+                if len(rows := documents[slice(*np.searchsorted(documents, [start, stop]))] - start):
+                    for record in texts.read_row_group(group).take(rows).to_pylist():
+                        yield record["text"], dict(record["columns"])
+                start = stop
+
+    def column(self, name: str, setting: str) -> np.ndarray:
+        """Each document's value in one of the other columns of its table, or "". `setting` is named in an error."""
         columns = pq.read_table(self.folder / TEXTS, columns=["columns"])["columns"]
-        return pc.map_lookup(columns, name, "first").to_pylist()
+        known = sorted({key for chunk in columns.chunks for key in chunk.keys.unique().to_pylist()})
+        spellings = [name] if name in known else [key for key in known if key.lower() == name.strip().lower()]
+        if not spellings:
+            raise SemtorchError(f"{setting}={name} is not a column. The corpus has: {', '.join(known) or 'none'}.")
+        values = pc.coalesce(*(pc.map_lookup(columns, key, "first") for key in spellings), "")
+        return pc.utf8_trim_whitespace(values).to_numpy()

@@ -1,6 +1,7 @@
 """Words and sentence ends, for any script that is written with spaces."""
 
 import unicodedata
+from itertools import islice
 
 import regex
 
@@ -21,30 +22,39 @@ _STOP = r"""
     \. (?! [\p{L}\p{Nd}] )
     | (?!\.) \p{Sentence_Terminal}
 """
+_ONLY_WORDS = regex.compile(_WORD, regex.VERBOSE)
 _PIECE = regex.compile(rf"({_WORD}) | {_STOP}", regex.VERBOSE)
 
 
+def _plain(word: str) -> str:
+    """One spelling for composed, full-width and ligature forms. A few of those expand to spaces."""
+    return word if word.isascii() else "".join(unicodedata.normalize("NFKC", _SILENT.sub("", word)).split())
+
+
 def normalize(word: str) -> str:
-    """The form in which a word is stored, and so the form in which a query finds it.
+    """The spelling under which a word is counted, and so the one under which a query finds it.
 
     >>> normalize("İstanbul"), normalize("ﬁnal"), normalize("Cafe\\u0301") == "café"
     ('istanbul', 'final', True)
     """
-    if word.isascii():
-        return word.lower()
-    plain = unicodedata.normalize("NFKC", _SILENT.sub("", word)).replace("İ", "i").lower()
-    return "".join(plain.split())  # a few compatibility forms expand to spaces
+    return _plain(word).replace("İ", "i").lower()
 
 
-def words_and_stops(text: str) -> list[str]:
-    """The words of a text, with SENTENCE_END wherever a sentence ends.
+def forms_and_stops(text: str) -> list[str]:
+    """The words of a text in their own case, with SENTENCE_END wherever a sentence ends.
 
-    >>> words_and_stops("Mr. Li isn't well-read. So?")
-    ['mr', 'li', 'isn', 't', 'well', 'read', '', 'so', '']
+    >>> forms_and_stops("Mr. Li isn't well-read. So?")
+    ['Mr', 'Li', 'isn', 't', 'well', 'read', '', 'So', '']
     """
     if text.isascii() and text.isalnum():
-        return [text.lower()]
-    return [normalize(word) for word in _PIECE.findall(_SILENT.sub("", text))]
+        return [text]
+    return [_plain(word) for word in _PIECE.findall(_SILENT.sub("", text))]
+
+
+def locate_words(text: str, count: int) -> tuple[str, list[tuple[int, int]]]:
+    """The text without its silent marks, and where its first `count` words stand in that."""
+    text = _SILENT.sub("", text)
+    return text, [found.span() for found in islice(_ONLY_WORDS.finditer(text), count)]
 
 
 def tokenize(text: str) -> list[str]:
@@ -53,4 +63,4 @@ def tokenize(text: str) -> list[str]:
     >>> tokenize("An attack_nn in नई दिल्ली")
     ['an', 'attack_nn', 'in', 'नई', 'दिल्ली']
     """
-    return [word for word in words_and_stops(text) if word]
+    return [normalize(form) for form in forms_and_stops(text) if form]

@@ -14,12 +14,14 @@ MANIFEST = "manifest.json"
 UNFINISHED = "unfinished.json"  # marks the folder as ours until there is a manifest, and says what is being trained
 CHECKPOINT = "checkpoints/last.ckpt"
 VECTORS = "vectors"
+USAGES = "usages"
 SCORES = "scores.parquet"
-CHANGES = "changes.csv"
+SENSES = "senses.parquet"
+TABLES = ("changes.csv", "frequencies.csv", "senses.csv")
 METRICS = "metrics.json"
 CONFIG = "config.yaml"
 _LOCK = ".lock"
-_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, SCORES, CHANGES, METRICS, CONFIG)
+_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, USAGES, SCORES, SENSES, *TABLES, METRICS, CONFIG)
 
 
 class FolderTakenError(SemtorchError):

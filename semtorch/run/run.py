@@ -6,19 +6,25 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from semtorch.errors import NotFoundError, SemtorchError
 from semtorch.files import check_format, read_json, replacing, write_csv, write_json
 from semtorch.run import folder as layout
+from semtorch.settings import ChangeSettings, build_settings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from semtorch.vectors.usages import Usages
+
 log = logging.getLogger(__name__)
 
 FORMAT = "semtorch run"
 FORMAT_VERSION = 1
+_PART_FILES = {"scores": layout.SCORES, "senses": layout.SENSES, "usages": layout.USAGES}
 
 
 class Run:
@@ -28,12 +34,13 @@ class Run:
         self,
         header: dict[str, Any],
         vectors: PeriodVectors,
-        scores: "pd.DataFrame | Path | None",
         metrics: dict[str, Any],
+        parts: dict[str, Any],
         path: Path | None = None,
     ) -> None:
+        """`parts` holds the scores, senses and usages that the run has; a Path stands for one that is not yet read."""
         self.header, self.vectors, self.metrics, self.path = header, vectors, metrics, path
-        self._scores = scores
+        self._parts = {name: part for name, part in parts.items() if part is not None}
         self._by_period: dict[str, WordVectors] = {}
 
     def __repr__(self) -> str:
@@ -58,20 +65,53 @@ class Run:
             self._by_period[name] = self.vectors.word_vectors(self.periods.index(name))
         return self._by_period[name]
 
-    def changes(self) -> "pd.DataFrame":
-        """The table of changes.csv."""
+    def _part(self, name: str) -> Any:
         import pandas as pd
 
-        from semtorch.change.table import score_changes
+        from semtorch.vectors.usages import Usages
 
-        if self._scores is None:
-            self._scores = score_changes(self.vectors, self.settings["change"]["min_count"])
-        elif isinstance(self._scores, Path):
+        if isinstance(path := self._parts.get(name), Path):
             try:
-                self._scores = pd.read_parquet(self._scores)
-            except (OSError, ValueError) as error:
-                raise _damaged(self._scores.parent, error) from None
-        return pd.DataFrame(self._scores, copy=True)
+                self._parts[name] = Usages.load(path) if name == "usages" else pd.read_parquet(path)
+            except (OSError, ValueError, EOFError) as error:
+                raise _damaged(path.parent, error) from None
+        return self._parts.get(name)
+
+    @property
+    def usages(self) -> "Usages | None":
+        """A contextual run's sampled uses and their vectors."""
+        return self._part("usages")
+
+    def changes(self) -> "pd.DataFrame":
+        """The table of changes.csv. A checkpoint holds none, so there it comes from the vectors alone, untested."""
+        if "scores" not in self._parts:
+            from semtorch.change.vector_scores import score_vectors
+
+            changes = score_vectors(self.vectors, build_settings(ChangeSettings, self.settings["change"]))
+            self._parts["scores"], self.header["change_method"] = changes.table, changes.method
+        return self._part("scores").copy()
+
+    def frequencies(self) -> "pd.DataFrame":
+        """The table of frequencies.csv."""
+        from semtorch.change.frequencies import frequency_table
+
+        if self.vectors.counts is None:
+            raise SemtorchError("This run has no frequencies: its vectors were trained elsewhere.")
+        sizes = np.array([period["tokens"] for period in self.header["periods"]])
+        return frequency_table(self.vectors.words, self.periods, self.vectors.counts, sizes, self.header["ordered"])
+
+    def senses(self) -> "pd.DataFrame":
+        """The table of senses.csv."""
+        if "senses" not in self._parts:
+            raise SemtorchError("This run has no senses. Train with model=contextual.")
+        return self._part("senses").copy()
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        """Every table that the run has, by the name of its CSV file."""
+        tables = {"changes": self.changes()}
+        if self.vectors.counts is not None:
+            tables["frequencies"] = self.frequencies()
+        return tables | ({"senses": self.senses()} if "senses" in self._parts else {})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a run folder. It never replaces another run."""
@@ -82,15 +122,19 @@ class Run:
         """Fill a claimed folder. The manifest comes last, so a folder that has one is whole."""
         import yaml
 
-        changes = self.changes()
-        self.vectors.save(folder / layout.VECTORS)
-        with replacing(folder / layout.SCORES) as scratch:
-            changes.to_parquet(scratch)
-        write_csv(folder / layout.CHANGES, changes)
+        for name, table in self.tables().items():
+            write_csv(folder / f"{name}.csv", table)
+        parts = {"vectors": self.vectors.save(folder / layout.VECTORS)}
+        for name in list(self._parts):
+            parts[name] = {}
+            if name == "usages":
+                self._part(name).save(folder / _PART_FILES[name])
+            else:
+                with replacing(folder / _PART_FILES[name]) as scratch:
+                    self._part(name).to_parquet(scratch)
         write_json(folder / layout.METRICS, self.metrics)
         with replacing(folder / layout.CONFIG) as scratch:
             scratch.write_text(yaml.safe_dump(self.settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
-        parts = {"vectors": {"layout": "dense"}, "scores": {}}
         manifest = {**self.header, "format": FORMAT, "format_version": FORMAT_VERSION, "parts": parts}
         write_json(folder / layout.MANIFEST, manifest)
         (folder / layout.UNFINISHED).unlink(missing_ok=True)
@@ -116,13 +160,15 @@ def load(path: str | os.PathLike[str]) -> Run:
     try:
         header = read_json(path / layout.MANIFEST)
         check_format(header, FORMAT, FORMAT_VERSION, path)
-        vectors = PeriodVectors.load(path / layout.VECTORS, [period["name"] for period in header["periods"]])
+        periods = [period["name"] for period in header["periods"]]
+        vectors = PeriodVectors.load(path / layout.VECTORS, periods, header["parts"]["vectors"])
         metrics = read_json(path / layout.METRICS) if (path / layout.METRICS).exists() else {}
     except SemtorchError:
         raise
     except (OSError, ValueError, KeyError, EOFError, TypeError) as error:
         raise _damaged(path, error) from None
-    return Run(header, vectors, path.absolute() / layout.SCORES, metrics, path)
+    parts = {name: path.absolute() / file for name, file in _PART_FILES.items() if name in header["parts"]}
+    return Run(header, vectors, metrics, parts, path)
 
 
 def _damaged(folder: Path, error: Exception) -> SemtorchError:
@@ -137,4 +183,4 @@ def _from_checkpoint(path: Path) -> Run:
     if done < steps:
         log.warning("%s was saved at step %d of %d: its vectors are not fully trained.", path, done, steps)
     header, vectors = to_vectors(saved["semtorch"], saved["state_dict"]["inputs"])
-    return Run(header, vectors, None, {"loss": saved["progress"]["loss"]})
+    return Run(header, vectors, {"loss": saved["progress"]["loss"]}, {})

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -14,14 +13,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.table import METHOD, read_word_list, score_changes
+from semtorch.change.scoring import TextScorer
+from semtorch.change.table import read_word_list
+from semtorch.change.vector_scores import score_vectors
+from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.sources import entry_names, path_entries
+from semtorch.errors import SemtorchError
 from semtorch.run import folder as layout
+from semtorch.run import models
 from semtorch.run.run import Run
 from semtorch.settings import TrainSettings
+from semtorch.vectors.importing import join_periods, read_vectors
 from semtorch.version import __version__
 
 log = logging.getLogger(__name__)
+
+_RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "learning_rate")
 
 
 def train(data: Any = None, **keywords: Any) -> Run:
@@ -31,7 +39,7 @@ def train(data: Any = None, **keywords: Any) -> Run:
     The keywords are the command line's settings without their section: `periods=[1946, 1990, 2025]`, `period="10y"`,
     `model="sgns"`, `dim=300`, `seed=2`. With `out="runs/un"` the run is saved there, and resumes if it was stopped.
     """
-    return train_with(TrainSettings.from_keywords({"data.path": data, **keywords}))
+    return train_with(TrainSettings().with_keywords({"data.path": data, **keywords}))
 
 
 def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
@@ -44,37 +52,69 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
     wanted = read_word_list(settings.change)
 
     with announcing(settings.trainer.progress), ExitStack() as held:
-        corpus = Corpus.open(settings.data)
-        _announce(corpus)
-        # Lightning takes seconds to import, so mistakes in the input are reported first.
-        from semtorch.sgns.fit import build_module, fit
-        from semtorch.sgns.modules import with_epochs
 
-        settings = replace(settings, model=with_epochs(settings.model, corpus), threads=settings.threads or _cores())
-        module = build_module(corpus, settings)
-        header = _header(corpus, settings)
-        if out:
-            held.enter_context(layout.claim(out, _job(header), settings.overwrite))
-        elif default_out:
-            for out in layout.numbered(default_out):
+        def claim(job: dict[str, Any] | None) -> Path | None:
+            if out:
+                return held.enter_context(layout.claim(out, job, settings.overwrite))
+            for folder in layout.numbered(default_out) if default_out else ():
                 with suppress(layout.FolderTakenError):
-                    held.enter_context(layout.claim(out, _job(header)))
-                    break
+                    return held.enter_context(layout.claim(folder, job))
+            return None
 
-        vectors, metrics = fit(module, settings, header, out / layout.CHECKPOINT if out else None)
-        del module
-        changes = score_changes(vectors, settings.change.min_count, wanted)
-        metrics |= {
-            "tokens": int(corpus.period_sizes.sum()),
-            "vocabulary": len(corpus.words),
-            "scored_words": int(changes["change"].notna().sum()),
-            "documents_left_out": corpus.left_out,
-            "total_seconds": time.perf_counter() - started,
-        }
-        run = Run(header, vectors, changes, metrics)
-        if out:
-            run.write(out)
+        if settings.model.name == "vectors":
+            run = _align_imported(settings, wanted)
+            folder = claim(None)
+        else:
+            corpus = Corpus.open(settings.data)
+            announce_periods(corpus)
+            scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
+            settings, fit = models.prepare(corpus, settings, wanted)
+            header = describe_run(settings, corpus)
+            folder = claim(_job(header))
+            trained = fit(header, folder / layout.CHECKPOINT if folder else None)
+            del fit  # and with it the trainer's weights
+            run = scored_run(header, trained, scorer)
+        run.metrics["total_seconds"] = time.perf_counter() - started
+        if folder:
+            run.write(folder)
     return run
+
+
+def train_on(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None = None) -> models.Trained:
+    """Train on a corpus that is already open, and save nothing."""
+    settings, fit = models.prepare(corpus, settings, wanted)
+    return fit(describe_run(settings, corpus), None)
+
+
+def scored_run(header: dict[str, Any], trained: models.Trained, scorer: TextScorer) -> Run:
+    started, corpus = time.perf_counter(), scorer.corpus
+    changes, senses = models.score(trained, scorer)
+    metrics = {
+        **trained.metrics,
+        "tokens": int(corpus.period_sizes.sum()),
+        "vocabulary": len(corpus.words),
+        "documents_left_out": corpus.left_out,
+        "scored_words": int(changes.table["change"].notna().sum()),
+        **changes.summary,
+        "scoring_seconds": time.perf_counter() - started,
+    }
+    parts = {"scores": changes.table, "senses": senses, "usages": trained.usages}
+    return Run(header | {"change_method": changes.method}, trained.vectors, metrics, parts)
+
+
+def _align_imported(settings: TrainSettings, wanted: list[str] | None) -> Run:
+    data, change = settings.data, settings.change
+    if data.path is None or data.periods or data.period or data.group or change.unit or change.within:
+        raise SemtorchError(
+            "model=vectors takes one file of vectors for each period, as in data.path=1990.txt,2020.txt, "
+            "and no settings that need texts (data.period, data.periods, data.group, change.unit, change.within)."
+        )
+    paths = path_entries(data.path)
+    vectors = join_periods(entry_names(paths), [read_vectors(path, data.encoding) for path in paths])
+    changes = score_vectors(vectors, change, wanted)
+    header = describe_run(settings) | {"periods": [{"name": name} for name in vectors.periods]}
+    metrics = {"vocabulary": len(vectors.words), "scored_words": int(changes.table["change"].notna().sum())}
+    return Run(header | {"change_method": changes.method}, vectors, metrics, {"scores": changes.table})
 
 
 @contextmanager
@@ -82,7 +122,8 @@ def announcing(verbose: bool) -> Iterator[None]:
     """Print the package's log while a long job runs."""
     logger, handler = logging.getLogger("semtorch"), logging.StreamHandler(sys.stdout)
     before = logger.level, logger.propagate
-    logger.addHandler(handler)
+    if not logger.handlers:  # a task announces around the runs that it trains
+        logger.addHandler(handler)
     logger.setLevel(logging.INFO if verbose else logging.WARNING)
     logger.propagate = False
     try:
@@ -93,11 +134,7 @@ def announcing(verbose: bool) -> Iterator[None]:
         logger.propagate = before[1]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _announce(corpus: Corpus) -> None:
+def announce_periods(corpus: Corpus) -> None:
     table = pd.DataFrame(corpus.describe_periods()).rename(columns={"name": "period", "tokens": "words"})
     table = table.drop(columns="days").assign(vocabulary=np.diff(corpus.rows()[0]))
     log.info("%s", table.to_string(index=False, formatters=dict.fromkeys(table.columns[1:], " {:,}".format)))
@@ -105,7 +142,7 @@ def _announce(corpus: Corpus) -> None:
         log.warning("Documents left out: %s.", ", ".join(f"{n:,} {why}" for why, n in corpus.left_out.items()))
 
 
-def _header(corpus: Corpus, settings: TrainSettings) -> dict[str, Any]:
+def describe_run(settings: TrainSettings, corpus: Corpus | None = None) -> dict[str, Any]:
     """What a checkpoint and a manifest both say about a run, as plain JSON values."""
     if isinstance(settings.data.path, pd.DataFrame):
         settings = replace(settings, data=replace(settings.data, path="<DataFrame>"))
@@ -117,10 +154,10 @@ def _header(corpus: Corpus, settings: TrainSettings) -> dict[str, Any]:
         "kind": settings.model.name,
         "semtorch_version": __version__,
         "settings": json.loads(json.dumps(asdict(settings), default=plain)),
-        "tokenizer": corpus.store.manifest["tokenizer"],
-        "store": corpus.store.manifest["fingerprint"],
-        "periods": corpus.describe_periods(),
-        "change_method": METHOD,
+        "tokenizer": corpus and corpus.store.manifest["tokenizer"],
+        "store": corpus and corpus.store.manifest["fingerprint"],
+        "periods": corpus and corpus.describe_periods(),
+        "ordered": corpus is None or corpus.ordered,
     }
 
 
@@ -131,7 +168,7 @@ def _job(header: dict[str, Any]) -> dict[str, Any]:
         "the texts": header["store"],
         "the periods": header["periods"],
         "data.min_count": settings["data"]["min_count"],
-        **{f"model.{key}": value for key, value in settings["model"].items()},
+        **{f"model.{key}": settings["model"][key] for key in _RESUMED_SETTINGS},
         "seed": settings["seed"],
         "reproducible": settings["reproducible"],
     }

@@ -12,8 +12,8 @@ from semtorch.sgns.kernels.choice import Kernel
 from semtorch.sgns.kernels.contract import TILE
 
 # The full-size steps that one row may take at once, with the default window and learning rate.
-INPUT_STEPS = 4.0
-OUTPUT_STEPS = 8.0
+INPUT_STEPS = 2.0
+OUTPUT_STEPS = 6.0
 LANES_PER_PROCESSOR = 2
 MOST_REFERENCE_LANES = 264
 TOKENS_PER_LANE = 8192

@@ -15,6 +15,7 @@ import torch
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
+from semtorch.compute import usable_cores
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.files import replacing
@@ -45,7 +46,9 @@ def build_module(corpus: Corpus, settings: TrainSettings) -> SkipGram:
     """Everything that can refuse the job, before any file is touched."""
     model, trainer = settings.model, settings.trainer
     shape = padded_width(model.dim), model.window, draws_per_tile(model)
-    kernel = choose_kernel(trainer.accelerator, trainer.kernel, settings.threads or 1, settings.reproducible, *shape)
+    kernel = choose_kernel(
+        trainer.accelerator, trainer.kernel, settings.threads or usable_cores(), settings.reproducible, *shape
+    )
     return MODULES[model.name](corpus, model, settings.seed, kernel)
 
 

@@ -10,9 +10,9 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
+from semtorch.compute import require_memory
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
-from semtorch.memory import require_memory
 from semtorch.settings import ModelSettings
 from semtorch.sgns import concurrency
 from semtorch.sgns.kernels.choice import Kernel
@@ -27,7 +27,7 @@ _WORKING_BYTES = 400_000_000
 
 def with_epochs(settings: ModelSettings, corpus: Corpus) -> ModelSettings:
     """Settle the default: small periods need more passes before their rarer words mean anything."""
-    epochs = int(np.clip(round(20 * math.sqrt(1e6 / corpus.period_sizes.mean())), 5, 50))
+    epochs = int(np.clip(round(10 * (1e6 / corpus.period_sizes.mean()) ** 0.25), 5, 50))
     return replace(settings, epochs=settings.epochs or epochs)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from semtorch.compute import free_bytes
 from semtorch.corpus.corpus import Corpus
-from semtorch.memory import free_bytes
 from semtorch.settings import ModelSettings
 from semtorch.sgns.kernels.contract import NO_ROW, TILE, Windows
 from semtorch.sgns.plan import FIRST_SENTENCE, PERIOD, SENTENCES, START, STOP, count_tokens

@@ -1,7 +1,1 @@
-"""What evaluate.py runs. Each task is a function that returns a `Result`."""
-
-from semtorch.tasks.export import export
-from semtorch.tasks.results import Result
-from semtorch.tasks.similarity import similarity
-
-__all__ = ["Result", "export", "similarity"]
+"""What evaluate.py runs. Each task is a function in the module of its name, and returns a `Result`."""

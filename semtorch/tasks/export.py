@@ -1,21 +1,43 @@
 """task=export: each period's vectors as word2vec text."""
 
 import os
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from semtorch.files import replacing
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
+from semtorch.vectors.word_vectors import WordVectors
 
 
 def export(run: Run, out: str | os.PathLike[str], period: str | None = None) -> Result:
-    """Write `PERIOD.txt` for one period or for all. The files share one space, so they can be compared."""
+    """Write `PERIOD.txt` (`.npz` if sparse) for one period or for all. The files share one space."""
     chosen = {name: run[name] for name in ([period] if period else run.periods)}
-    files = [f"{Path(name).name}.txt" for name in chosen]  # a run from elsewhere must not steer files out of `out`
+    files = [f"{_file_name(name)}{'.npz' if run.vectors.is_sparse else '.txt'}" for name in chosen]
+    if len({file.lower() for file in files}) < len(files):
+        files = [f"{number}-{file}" for number, file in enumerate(files, 1)]
     table = pd.DataFrame({"period": list(chosen), "words": [len(v) for v in chosen.values()], "file": files})
     result = Result("export", {"dim": run.vectors.table.shape[1], "periods": list(chosen)}, table)
     result.save(out, also_writing=files)
     for file, vectors in zip(files, chosen.values(), strict=True):
-        vectors.save_word2vec_format(Path(out).expanduser() / file)
+        path = Path(out).expanduser() / file
+        if run.vectors.is_sparse:
+            _save_sparse(path, vectors, run.vectors.words)
+        else:
+            vectors.save_word2vec_format(path)
     return result
+
+
+def _file_name(period: str) -> str:
+    """A group's name comes from the user's data, and must not steer a file out of its folder."""
+    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", period)[:80]
+
+
+def _save_sparse(path: Path, vectors: WordVectors, contexts: list[str]) -> None:
+    """What `scipy.sparse.load_npz` reads, with the names of the rows and columns beside it."""
+    arrays = {name: getattr(vectors.vectors, name) for name in ("data", "indices", "indptr", "shape", "format")}
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        np.savez_compressed(stream, **arrays, words=vectors.index_to_key, contexts=contexts)

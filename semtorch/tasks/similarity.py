@@ -13,7 +13,7 @@ from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
-from semtorch.vectors.search import nearest
+from semtorch.vectors.search import nearest, row_products
 from semtorch.vectors.word_vectors import WordVectors
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -50,10 +50,11 @@ def score_items(vectors: WordVectors, items: pd.DataFrame) -> tuple[float, pd.Da
     rows = np.array([row_of[word] for word in words[known].ravel()], np.int64).reshape(-1, words.shape[1])
     units, scored = vectors.units, items[known].copy()
     if "score" in items:
-        scored["cosine"] = (units[rows[:, 0]] * units[rows[:, 1]]).sum(1)
+        scored["cosine"] = row_products(units[rows[:, 0]], units[rows[:, 1]])
         enough = len(scored) > 2 and scored["score"].nunique() > 1 and scored["cosine"].nunique() > 1
         return scored[["score", "cosine"]].corr("spearman").iloc[0, 1] if enough else math.nan, scored
-    best = nearest(units[rows[:, 1]] - units[rows[:, 0]] + units[rows[:, 2]], units, 1, rows[:, :3])[0][:, 0]
+    queries = units[rows[:, 1]] - units[rows[:, 0]] + units[rows[:, 2]]
+    best = nearest(queries, units, 1, rows[:, :3])[0][:, 0]
     scored["answer"], scored["correct"] = [vectors.index_to_key[row] for row in best], best == rows[:, 3]
     return scored["correct"].mean(), scored
 

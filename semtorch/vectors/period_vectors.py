@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from semtorch.files import read_json, replacing, write_json
+from semtorch.files import read_array, read_json, write_array, write_json
 from semtorch.vectors.word_vectors import WordVectors
+
+_SPARSE_FIELDS = ("data", "indices", "indptr")
 
 
 @dataclass
@@ -16,47 +19,88 @@ class PeriodVectors:
 
     words: list[str]  # of all periods, most frequent first
     periods: list[str]
-    counts: sparse.csr_array  # (periods, words)
+    counts: sparse.csr_array | None  # (periods, words); None for vectors that were trained elsewhere
     row_offsets: np.ndarray  # where each period's rows start, and the end
     row_words: np.ndarray  # each row's index in `words`, rising within a period
-    table: np.ndarray  # (rows, dim)
+    table: Any  # (rows, dim), dense or sparse
 
-    def of_period(self, period: int) -> tuple[np.ndarray, np.ndarray]:
-        """A period's word indices, and a view of their vectors."""
+    @classmethod
+    def stack(
+        cls, words: list[str], periods: list[str], counts: sparse.csr_array | None, parts: list[tuple[np.ndarray, Any]]
+    ) -> "PeriodVectors":
+        """From each period's word indices and their vectors."""
+        offsets = np.cumsum([0, *(len(indices) for indices, _ in parts)])
+        indices = np.concatenate([np.sort(indices) for indices, _ in parts]).astype(np.int32)
+        rows = [vectors[np.argsort(indices)].astype(np.float32, copy=False) for indices, vectors in parts]
+        table = sparse.vstack(rows, format="csr") if sparse.issparse(rows[0]) else np.concatenate(rows)
+        return cls(words, periods, counts, offsets, indices, table)
+
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.table)
+
+    def of_period(self, period: int) -> tuple[np.ndarray, Any]:
+        """A period's word indices and their vectors; dense ones are a view."""
         rows = slice(*self.row_offsets[period : period + 2])
         return self.row_words[rows], self.table[rows]
 
-    def uses(self, period: int) -> np.ndarray:
-        """The period's count of every word."""
-        return self.counts[[period]].toarray()[0]
+    def row_periods(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.periods)), np.diff(self.row_offsets))
+
+    def row_counts(self) -> np.ndarray | None:
+        return None if self.counts is None else np.asarray(self.counts[self.row_periods(), self.row_words.copy()])
 
     def word_vectors(self, period: int) -> WordVectors:
         indices, vectors = self.of_period(period)
-        uses = self.uses(period)
-        used = {self.words[index]: int(uses[index]) for index in np.flatnonzero(uses).tolist()}
+        used = {}
+        if self.counts is not None:
+            uses = self.counts[[period]]
+            used = {self.words[word]: count for word, count in zip(uses.indices, uses.data.tolist(), strict=True)}
         return WordVectors([self.words[index] for index in indices.tolist()], vectors, self.periods[period], used)
 
-    def save(self, folder: Path) -> None:
+    def regrouped(
+        self,
+        new_period: np.ndarray,
+        new_word: np.ndarray,
+        words: list[str],
+        periods: list[str],
+        counts: sparse.csr_array,
+    ) -> "PeriodVectors":
+        """Merge or drop periods: each new row is the mean of its old ones, by count. An index of -1 drops."""
+        period, word = new_period[self.row_periods()].astype(np.int64), new_word[self.row_words]
+        kept, weights = np.flatnonzero((period >= 0) & (word >= 0)), np.asarray(self.row_counts(), np.float32)
+        cells, cell = np.unique((period * len(words) + word)[kept], return_inverse=True)
+        shares = (weights[kept] / np.bincount(cell, weights[kept])[cell]).astype(np.float32)
+        table = sparse.csr_array((shares, (cell, kept)), (len(cells), len(word))) @ self.table
+        offsets = np.searchsorted(cells, np.arange(len(periods) + 1) * len(words))
+        return PeriodVectors(words, periods, counts, offsets, (cells % len(words)).astype(np.int32), table)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Returns the part's entry for the manifest."""
         write_json(folder / "words.json", self.words)
-        arrays = {
-            "counts": self.counts.data,
-            "count_words": self.counts.indices,
-            "count_offsets": self.counts.indptr,
-            "row_offsets": self.row_offsets,
-            "row_words": self.row_words,
-            "table": self.table,
-        }
+        arrays = {"row_offsets": self.row_offsets, "row_words": self.row_words}
+        for name, matrix in (("table", self.table), ("counts", self.counts)):
+            if sparse.issparse(matrix):
+                arrays |= {f"{name}_{field}": getattr(matrix, field) for field in _SPARSE_FIELDS}
+            elif matrix is not None:
+                arrays[name] = matrix
         for name, array in arrays.items():
-            with replacing(folder / f"{name}.npy") as scratch, scratch.open("wb") as stream:
-                np.save(stream, array, allow_pickle=False)
+            write_array(folder / f"{name}.npy", array)
+        layout = "sparse" if self.is_sparse else "dense"
+        return {"layout": layout, "dim": self.table.shape[1], "counts": self.counts is not None}
 
     @classmethod
-    def load(cls, folder: Path, periods: list[str]) -> "PeriodVectors":
-        def array(name: str) -> np.ndarray:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+    def load(cls, folder: Path, periods: list[str], part: dict[str, Any]) -> "PeriodVectors":
+        def matrix(name: str, shape: tuple[int, int]) -> sparse.csr_array:
+            loaded = sparse.csr_array(
+                tuple(read_array(folder / f"{name}_{f}.npy") for f in _SPARSE_FIELDS), shape=shape
+            )
+            loaded.check_format()  # SciPy trusts indices blindly
+            return loaded
 
         words = read_json(folder / "words.json")
-        parts = array("counts"), array("count_words"), array("count_offsets")
-        counts = sparse.csr_array(parts, shape=(len(periods), len(words)))
-        counts.check_format()
-        return cls(words, periods, counts, array("row_offsets"), array("row_words"), array("table"))
+        offsets, rows = read_array(folder / "row_offsets.npy"), read_array(folder / "row_words.npy")
+        counts = matrix("counts", (len(periods), len(words))) if part["counts"] else None
+        is_dense = part["layout"] == "dense"
+        table = read_array(folder / "table.npy") if is_dense else matrix("table", (len(rows), part["dim"]))
+        return cls(words, periods, counts, offsets, rows, table)

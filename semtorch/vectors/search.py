@@ -1,19 +1,37 @@
 """Nearest neighbours by cosine."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 _SCORES_AT_ONCE = 1 << 23
 
 
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Rows scaled to length 1; a row of zeros has no direction and stays as it is."""
+def unit_rows(vectors: Any) -> Any:
+    """Dense or sparse rows scaled to length 1; a row of zeros has no direction and stays as it is."""
+    if sparse.issparse(vectors):
+        lengths = np.sqrt(row_products(vectors, vectors))
+        return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ vectors
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
 
 
-def nearest(
-    queries: np.ndarray, units: np.ndarray, count: int, excluded: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+def row_products(left: Any, right: Any) -> np.ndarray:
+    return (left * right).sum(axis=1)
+
+
+def cosine_distances(left: Any, right: Any) -> np.ndarray:
+    """Row by row; NaN where either row is all zeros."""
+    lengths = np.sqrt(row_products(left, left) * row_products(right, right))
+    return np.maximum(1 - row_products(left, right) / np.where(lengths > 0, lengths, np.nan), 0)
+
+
+def dense(vectors: Any) -> np.ndarray:
+    return vectors.toarray() if sparse.issparse(vectors) else np.array(vectors)
+
+
+def nearest(queries: Any, units: Any, count: int, excluded: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The `count` rows of `units` (rows, dim) nearest to each of `queries` (n, dim), and their cosines, best first.
 
     `excluded` (n, k) lists rows that each query must not return; they sort last, with a cosine of -inf.
@@ -21,15 +39,15 @@ def nearest(
     >>> nearest(np.array([[2.0, 0.1]]), np.eye(2), 1)[0].tolist()
     [[0]]
     """
-    count = min(count, len(units))
-    rows, cosines = np.empty((len(queries), count), np.int64), np.empty((len(queries), count), np.float32)
-    batch = max(1, _SCORES_AT_ONCE // len(units))
-    for start in range(0, len(queries), batch):
+    count = min(count, units.shape[0])
+    rows, cosines = np.empty((queries.shape[0], count), np.int64), np.empty((queries.shape[0], count), np.float32)
+    batch = max(1, _SCORES_AT_ONCE // units.shape[0])
+    for start in range(0, queries.shape[0], batch):
         part = slice(start, start + batch)
-        scores = unit_rows(queries[part]).astype(units.dtype) @ units.T
+        scores = unit_rows(dense(queries[part])).astype(units.dtype) @ units.T
         if excluded is not None:
             np.put_along_axis(scores, excluded[part], -np.inf, axis=1)
-        best = scores.argmax(1)[:, None] if count == 1 else np.argpartition(scores, -count)[:, len(units) - count :]
+        best = scores.argmax(1)[:, None] if count == 1 else np.argpartition(scores, -count)[:, units.shape[0] - count :]
         rows[part] = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), kind="stable"), 1)
         cosines[part] = np.take_along_axis(scores, rows[part], 1)
     return rows, cosines

@@ -4,28 +4,27 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from semtorch.corpus.tokenizer import normalize, tokenize
 from semtorch.errors import NotFoundError, did_you_mean
 from semtorch.files import replacing
-from semtorch.vectors.search import nearest, unit_rows
+from semtorch.vectors.search import dense, nearest, unit_rows
 
 Term = str | np.ndarray
 
 
 class WordVectors:
-    """Words and their vectors (words, dim). Queries are normalised as the corpus was.
+    """Words and their vectors (words, dim), dense or sparse. Queries are normalised as the corpus was.
 
     >>> vectors = WordVectors(["cat", "dog", "tax"], np.array([[1, 0], [1, 0.1], [0, 1]], np.float32))
     >>> vectors.most_similar("Cat", topn=1)[0][0], vectors.similarity("cat", "tax")
     ('dog', 0.0)
     """
 
-    def __init__(
-        self, words: list[str], vectors: np.ndarray, period: str = "", uses: Mapping[str, int] | None = None
-    ) -> None:
+    def __init__(self, words: list[str], vectors: Any, period: str = "", uses: Mapping[str, int] | None = None) -> None:
         self.index_to_key, self.vectors, self.period = words, vectors, period
         self.key_to_index = {word: index for index, word in enumerate(words)}
         self.uses = uses or {}  # in this period, also of words that are too rare in it for a vector
@@ -43,15 +42,16 @@ class WordVectors:
         return self.find(word) is not None
 
     def __getitem__(self, words: str | Sequence[str]) -> np.ndarray:
-        rows = self.get_index(words) if isinstance(words, str) else [self.get_index(word) for word in words]
-        return np.array(self.vectors[rows])
+        if isinstance(words, str):
+            return self[[words]][0]
+        return dense(self.vectors[[self.get_index(word) for word in words]])
 
     @property
     def vector_size(self) -> int:
         return self.vectors.shape[1]
 
     @cached_property
-    def units(self) -> np.ndarray:
+    def units(self) -> Any:
         return unit_rows(self.vectors)
 
     def find(self, word: str) -> int | None:
@@ -84,7 +84,7 @@ class WordVectors:
             for term in [side] if isinstance(side, str | np.ndarray) else side:
                 if isinstance(term, str):
                     named.append(self.get_index(term))
-                query += sign * (self.units[named[-1]] if isinstance(term, str) else term)
+                query += sign * (unit_rows(self[term]) if isinstance(term, str) else term)
                 terms += 1
         if not terms or topn < 0:
             raise ValueError("most_similar needs at least one word or vector, and a topn of 0 or more.")
@@ -100,7 +100,7 @@ class WordVectors:
         with replacing(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as stream:
             stream.write(f"{len(self)} {self.vector_size}\n")
             for start in range(0, len(self), batch):
-                numbers = pa.array(self.vectors[start : start + batch].ravel()).cast(pa.string())
+                numbers = pa.array(dense(self.vectors[start : start + batch]).ravel()).cast(pa.string())
                 offsets = np.arange(0, len(numbers) + 1, self.vector_size, dtype=np.int32)
                 rows = pc.binary_join(pa.ListArray.from_arrays(offsets, numbers), " ").to_pylist()
                 stream.writelines(map("{} {}\n".format, self.index_to_key[start : start + batch], rows))

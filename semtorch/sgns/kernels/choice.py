@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import torch
 
+from semtorch.compute import usable_devices
 from semtorch.errors import SemtorchError
 from semtorch.sgns.kernels.contract import TILE, TrainWindows, Weights, Windows
 
@@ -26,18 +27,6 @@ class Kernel:
         if self.device.type == "cpu":
             return f"{self.name} kernel, {self.threads} CPU thread{'s' * (self.threads > 1)}"
         return f"{self.name} kernel, {torch.cuda.get_device_name(self.device) if self.device.type == 'cuda' else 'MPS'}"
-
-
-def usable_devices(accelerator: str) -> list[str]:
-    """The device types that `trainer.accelerator` allows and this machine has."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    allowed = {"auto": ("cuda", "cpu"), "gpu": ("cuda", "mps")}.get(accelerator, (accelerator,))
-    if devices := [device for device in allowed if present[device]]:
-        return devices
-    raise SemtorchError(
-        f"trainer.accelerator={accelerator} asks for a GPU, and torch {torch.__version__} finds none. "
-        "Use trainer.accelerator=cpu, or install a CUDA build of torch on a machine with an NVIDIA GPU."
-    )
 
 
 def choose_kernel(

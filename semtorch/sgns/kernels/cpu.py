@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
+from semtorch.jit import compiled
 from semtorch.sgns.kernels.contract import NO_ROW, ROW_ALIGNMENT, TILE, Weights, Windows
 from semtorch.sgns.kernels.simd import add_scaled, dot, load, prefetch, store, zeros
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 f32 = np.float32
 
 
@@ -26,7 +24,7 @@ def train_windows(weights: Weights, windows: Windows, rates: tuple[float, float]
     return torch.tensor(kernel(*arguments, *rates, scratch.numpy()))
 
 
-@numba.njit(**_OPTIONS)
+@compiled
 def _to_gradients(logits: np.ndarray, pulls: np.ndarray, count: int, rate: np.float32) -> np.float32:
     """Turn logits into steps in place, and return their loss. Series stand in for exp and log so that it vectorises."""
     loss = f32(0)
@@ -94,7 +92,7 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
                         pair += np.uint64(
                             (context != position) & (sentences[np.uint64(context)] == sentences[position])
                         )
-                    contexts = np.int64(pair - first)
+                    contexts = int(np.int64(pair - first))
                     context_pairs += contexts
                     for draw in range(draws):
                         pair_targets[pair], pulls[pair] = draw, -negative_weight * contexts
@@ -127,7 +125,4 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
                 store(scratch, offset, zeros(lines))
         return loss, float(context_pairs)
 
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(kernel)
-    except RuntimeError:  # neither the install folder nor the user's cache folder can be written
-        return numba.njit(**_OPTIONS)(kernel)
+    return compiled(kernel)

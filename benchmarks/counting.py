@@ -1,0 +1,97 @@
+"""PPMI and SVD beside SciPy with scikit-learn, and the test beside gensim's epoch, on the UN corpus.
+
+python -m benchmarks.counting [--accelerator cpu]
+"""
+
+import argparse
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from benchmarks.common import data_folder, hardware, quality, show, time_python
+from benchmarks.training import write_sentences
+from semtorch import WordVectors
+from semtorch.corpus.corpus import Corpus
+from semtorch.run.training import train_on
+from semtorch.settings import DataSettings, TrainSettings
+
+
+def scipy_ppmi(corpus, window=5):
+    words = corpus.word_of_type[corpus.store.tokens]
+    sentences = np.repeat(np.arange(len(corpus.store.sentence_offsets) - 1), np.diff(corpus.store.sentence_offsets))
+    words, sentences, shape = words[words >= 0], sentences[words >= 0], (len(corpus.words),) * 2
+    counts = sparse.csr_array(shape, dtype=np.float32)
+    for gap in range(1, window + 1):
+        same = sentences[gap:] == sentences[:-gap]
+        counts += sparse.csr_array((np.ones(same.sum(), np.float32), (words[gap:][same], words[:-gap][same])), shape)
+    counts = (counts + counts.T).tocoo()
+    totals = np.bincount(counts.row, counts.data)
+    contexts = totals**0.75 / (totals**0.75).sum()
+    counts.data = np.log(counts.data / totals[counts.row] / contexts[counts.col]).clip(min=0).astype(np.float32)
+    counts.eliminate_zeros()
+    return counts.tocsr()
+
+
+def scipy_svd(corpus):
+    left, values, _ = randomized_svd(scipy_ppmi(corpus), 100, random_state=0)
+    return left * np.sqrt(values)
+
+
+def timed(function, *arguments):
+    """The result, and the median seconds of three calls."""
+    seconds = []
+    for _ in range(3):
+        started, result = time.perf_counter(), function(*arguments)
+        seconds.append(time.perf_counter() - started)
+    return result, np.median(seconds)
+
+
+def count_models(accelerator):
+    corpus, rows = Corpus.open(DataSettings(path=data_folder() / "ungdc", periods=[1946, 2025])), {}
+    for model, peer in (("ppmi", scipy_ppmi), ("svd", scipy_svd)):
+        settings = TrainSettings().with_keywords({"model": model, "accelerator": accelerator})
+        (trained, seconds), (theirs, peer_seconds) = timed(train_on, corpus, settings), timed(peer, corpus)
+        ours = trained.vectors.table
+        rows[model] = {"seconds": seconds, "peer seconds": peer_seconds, "x peer": peer_seconds / seconds}
+        if model == "ppmi":
+            rows[model]["largest difference"] = abs(ours - theirs).max()
+        else:
+            squares = [np.square(vectors).sum(axis=0) for vectors in (ours, theirs)]
+            rows[model]["largest difference"] = np.abs(squares[0] / squares[1] - 1).max()  # of the singular values
+            for name, vectors in (("quality", ours), ("peer quality", theirs)):
+                rows[model][name] = quality(WordVectors(corpus.words, vectors))["quality"]
+    return pd.DataFrame(rows).T
+
+
+def the_test(accelerator, scratch):
+    settings = f"data.store={scratch / 'store'}", f"trainer.accelerator={accelerator}"
+    sentences, un = write_sentences(scratch)[0], f"data.path={data_folder() / 'ungdc'}"
+    epoch = float(time_python("-m", "benchmarks.gensim_peer", sentences, scratch / "kv", 100, os.cpu_count(), 1).output)
+    timings = {
+        "train.py with the test": time_python("train.py", un, "data.period=10y", f"out={scratch / 'run'}", *settings),
+        "task=changes": time_python(
+            "evaluate.py", f"checkpoint={scratch / 'run'}", "task=changes", f"out={scratch / 'again'}", *settings
+        ),
+    }
+    table = pd.DataFrame(timings.values(), index=list(timings)).drop(columns="output")
+    return table.assign(**{"gensim epochs": table["seconds"] / epoch})
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--accelerator", default="cpu")
+    accelerator = parser.parse_args().accelerator
+    print(f"{hardware()}; accelerator {accelerator}")
+    show("From token ids to vectors, one period", count_models(accelerator))
+    with tempfile.TemporaryDirectory() as scratch:
+        show("Whole commands, by decade", the_test(accelerator, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""What the usages say about each word, whichever model gave the vectors: whether, how and when it changed."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from semtorch.change.metric import learn_metric, unit_residuals, word_blocks
+from semtorch.change.permutation import contrast_statistics, make_contrasts, permutation_test
+from semtorch.change.shape import STEP, TEMPORARY, find_shapes
+from semtorch.change.table import SIGNIFICANT
+from semtorch.change.units import Units
+from semtorch.change.usage import UnitSums
+from semtorch.compute import Compute
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Timeline:
+    periods: list[str]
+    times: np.ndarray | None  # where each period lies; None for unordered groups
+
+
+@dataclass
+class Evidence:
+    table: pd.DataFrame  # the test's columns of changes.csv
+    contrasts: np.ndarray  # (contrasts, periods)
+    choice: np.ndarray  # each word's strongest contrast
+    frequency: np.ndarray  # n₁n₂/n across it
+    metric: torch.Tensor
+    summary: dict[str, Any]
+
+    @property
+    def sides(self) -> np.ndarray:
+        """(words, periods): 1 on one side of the word's strongest contrast, and -1 on the other."""
+        return np.where(self.contrasts, 1, -1).astype(np.int8)[self.choice]
+
+
+def weigh_evidence(
+    usages: UnitSums, units: Units, timeline: Timeline, tested: np.ndarray, min_count: int, compute: Compute
+) -> Evidence:
+    """`tested` picks the words that get a p-value, and so share the false discovery rate."""
+    ordered, names = timeline.times is not None, np.array(timeline.periods, object)
+    metric = learn_metric(usages, compute.device)
+    residuals, counts = unit_residuals(usages, metric), np.ascontiguousarray(usages.counts.T)
+    contrasts = make_contrasts(len(names), ordered)
+    choice, frequency = _strongest(residuals, counts, contrasts[:, units.period], min_count)
+
+    p, q, deals = (np.full(len(counts), np.nan) for _ in range(3))
+    note = _too_few_units(units, ordered, len(tested)) if len(tested) else None
+    if note:
+        log.warning("%s", note)
+    if len(tested) and _testable(units, ordered):
+        results = permutation_test(residuals, counts, tested, units, ordered, min_count, compute)
+        p[tested], q[tested], deals[tested] = results
+    significant = q <= SIGNIFICANT
+
+    table = pd.DataFrame({"p_value": p, "q_value": q, "deals": pd.array(deals, "Int64")})
+    if timeline.times is None:
+        table["peak_period"] = np.where(significant & (len(names) > 2), names[choice], None)
+    else:
+        shapes = find_shapes(residuals, counts, units.period, timeline.times, min_count)
+        table["shape"] = shapes["shape"].where(significant)
+        for column, source, shape in (
+            ("change_point", "point", STEP),
+            ("change_point_earliest", "earliest", STEP),
+            ("change_point_latest", "latest", STEP),
+            ("peak_period", "peak", TEMPORARY),
+        ):
+            table[column] = np.where(table["shape"] == shape, names[shapes[source]], None)
+    summary = {
+        "units": units.description,
+        "tested_words": int(np.isfinite(p).sum()),
+        "significant_words": int(significant.sum()) if np.isfinite(p).any() else None,
+        "test_note": note,
+    }
+    return Evidence(table, contrasts, choice, frequency, metric, summary)
+
+
+def _strongest(residuals: np.ndarray, counts: np.ndarray, sides: np.ndarray, min_count: int) -> tuple[np.ndarray, ...]:
+    choices, frequencies = [], []
+    for block in word_blocks(len(counts), max(residuals[0].size, len(sides) * residuals.shape[2])):
+        tensors = torch.from_numpy(residuals[block]), torch.from_numpy(counts[block]), torch.from_numpy(sides).float()
+        values, inside, outside = contrast_statistics(*tensors)
+        fewer = torch.minimum(inside, outside)
+        best = torch.where(fewer >= min_count, values, fewer - min_count).argmax(1, keepdim=True)
+        choices.append(best[:, 0].numpy())
+        frequencies.append((inside * outside / (inside + outside)).gather(1, best)[:, 0].numpy())
+    return np.concatenate(choices), np.concatenate(frequencies)
+
+
+def _testable(units: Units, ordered: bool) -> bool:
+    return units.smallest_p() <= SIGNIFICANT and (ordered or len(units) > units.period.max() + 1)
+
+
+def _too_few_units(units: Units, ordered: bool, words: int) -> str | None:
+    remedy = "Set change.unit to something finer (document), if such units are independent."
+    if not _testable(units, ordered):
+        return f"With only {units.description}, no word could be significant, so nothing was tested. {remedy}"
+    together = int(np.ceil(units.smallest_p() * words / SIGNIFICANT))
+    if together > 5:
+        return f"With only {units.description}, fewer than {together:,} changed words could not be detected. {remedy}"
+    return None

@@ -1,0 +1,102 @@
+"""Scoring change from a model's vectors together with the evidence of the texts."""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from semtorch.change.amount import combine
+from semtorch.change.evidence import Evidence, Timeline, weigh_evidence
+from semtorch.change.flags import find_flags
+from semtorch.change.table import finish_table, is_scored, scored_words, spellings
+from semtorch.change.units import Units, choose_units
+from semtorch.change.usage import UnitSums, sum_usages
+from semtorch.change.usage_distances import usage_distances
+from semtorch.change.vector_scores import Changes, score_vectors, vector_distances
+from semtorch.compute import Compute
+from semtorch.corpus.corpus import Corpus
+from semtorch.settings import ChangeSettings
+from semtorch.vectors.period_vectors import PeriodVectors
+
+log = logging.getLogger(__name__)
+
+
+def timeline_of(corpus: Corpus) -> Timeline:
+    times = np.arange(len(corpus.periods), dtype=float) if corpus.spans is None else np.mean(corpus.spans, axis=1)
+    return Timeline(corpus.periods, times if corpus.ordered else None)
+
+
+def read_strata(corpus: Corpus, settings: ChangeSettings) -> np.ndarray | None:
+    if settings.within is None:
+        return None
+    return pd.factorize(corpus.store.column(settings.within, "change.within"), sort=True)[0]
+
+
+@dataclass
+class TextScorer:
+    """All that the texts say of the words that two periods use enough. It then scores any model of that corpus."""
+
+    corpus: Corpus
+    settings: ChangeSettings
+    wanted: list[str] | None
+    units: Units
+    strata: np.ndarray | None
+    compute: Compute
+    _words: np.ndarray | None = None
+
+    @classmethod
+    def plan(
+        cls,
+        corpus: Corpus,
+        settings: ChangeSettings,
+        wanted: list[str] | None,
+        compute: Compute,
+        strata: np.ndarray | None = None,
+    ) -> "TextScorer":
+        """The quick part, which finds mistakes in the settings before any training."""
+        strata = read_strata(corpus, settings) if strata is None else strata
+        words = len(wanted) if wanted else int(((corpus.counts >= settings.min_count).sum(axis=0) >= 2).sum())
+        units = choose_units(corpus, settings.unit, strata, max(words, 1), compute.seed)
+        return cls(corpus, settings, wanted, units, strata, compute)
+
+    def tested(self, table: pd.DataFrame) -> np.ndarray:
+        return np.flatnonzero(table["word"].isin(spellings(self.wanted))) if self.wanted else np.arange(len(table))
+
+    def test(self) -> pd.DataFrame:
+        """The test alone, which needs no model: a row for each word that two periods use enough."""
+        least = max(self.settings.min_count, self.corpus.min_count)
+        words = np.flatnonzero((self.corpus.counts >= least).sum(axis=0) >= 2)
+        words = words[[is_scored(self.corpus.words[word], self.settings, spellings(self.wanted)) for word in words]]
+        table = pd.DataFrame({"word": [self.corpus.words[word] for word in words]})
+        with self.compute.torch_threads():
+            return table.join(self._weigh(words, self.tested(table))[1].table)
+
+    def score(self, vectors: PeriodVectors) -> Changes:
+        table = scored_words(vectors, self.settings, self.wanted)
+        if table.empty:
+            return score_vectors(vectors, self.settings, self.wanted)
+        words = table.index.to_numpy(copy=True)
+        if self._words is None or not np.array_equal(words, self._words):
+            self._words, (self._evidence, self._usage) = words, self._read(words, self.tested(table))
+        evidence, (topic, typicality) = self._evidence, self._usage
+        # The model's vectors know nothing of strata.
+        own = [vector_distances(vectors, words, evidence.sides)] if self.strata is None else []
+        table["change"] = combine(evidence.frequency, [*own, topic], typicality)
+        table = table.join(evidence.table.set_index(table.index))
+        method = "vector and usage standing 1" if own else "usage standing 1"
+        return Changes(finish_table(table, vectors, self.settings.min_count, self.wanted), method, evidence.summary)
+
+    def _weigh(self, words: np.ndarray, tested: np.ndarray) -> tuple[UnitSums, Evidence]:
+        log.info("Testing %s words by dealing %s.", f"{len(tested):,}", self.units.description)
+        usages = sum_usages(self.corpus, words, self.units, self.strata, self.compute)
+        timeline, min_count = timeline_of(self.corpus), self.settings.min_count
+        return usages, weigh_evidence(usages, self.units, timeline, tested, min_count, self.compute)
+
+    def _read(self, words: np.ndarray, tested: np.ndarray) -> tuple[Evidence, np.ndarray]:
+        with self.compute.torch_threads():
+            usages, evidence = self._weigh(words, tested)
+            unit_sides = evidence.contrasts[:, self.units.period]
+            distances = usage_distances(usages, evidence.metric, unit_sides, evidence.choice)
+        evidence.table["flags"] = find_flags(self.corpus, words, evidence.sides)
+        return evidence, distances

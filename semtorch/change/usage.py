@@ -1,0 +1,159 @@
+"""Usage vectors, which describe each use of a word by the words around it. They are kept as sums by unit.
+
+A usage vector has three parts of fixed length: the topic (a wide window), and the words just left and just right,
+which tell grammatical roles and phrases apart. Nothing here sees a date, or the test would not be exact.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from semtorch.change.units import Units
+from semtorch.compute import Compute, scratch_array
+from semtorch.corpus.corpus import Corpus
+from semtorch.counts.svd import truncated_svd
+from semtorch.counts.weighting import ppmi
+from semtorch.counts.windows import count_windows
+from semtorch.jit import compiled
+from semtorch.vectors.search import unit_rows
+
+TOPIC_DIM, SIDE_DIM = 96, 32
+TOPIC_WINDOW, SIDE_WINDOW = 10, 2
+SIDE_LENGTH = 0.6  # the topic's is 1
+_DIM = TOPIC_DIM + 2 * SIDE_DIM
+_CONTEXT_WORDS = 30_000
+_MOST_COUNTED_TOKENS = 12_000_000
+
+
+class UnitSums(NamedTuple):
+    sums: np.ndarray  # (units, words, dim)
+    counts: np.ndarray  # (units, words)
+
+
+def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.ndarray]:
+    """Vectors of the frequent words as topics and as neighbours: SVD of PPMI over all periods pooled."""
+    starts, stops = corpus.store.sentences_of(corpus.documents())
+    sample = np.random.default_rng(compute.seed).random(len(starts)) * (stops - starts).sum() < _MOST_COUNTED_TOKENS
+    uses = corpus.counts.sum(axis=0)[:_CONTEXT_WORDS]
+
+    def embed(dim: int, window: int, weights: np.ndarray) -> np.ndarray:
+        counts = count_windows(corpus, starts[sample], stops[sample], window, compute.threads, _CONTEXT_WORDS)
+        left, values = truncated_svd(ppmi(counts), dim, compute, iterations=2)
+        vectors, mass = unit_rows(left * np.sqrt(values)), uses * weights / (uses * weights).sum()
+        known = vectors.any(axis=1)
+        vectors = vectors - mass @ vectors
+        variances, axes = np.linalg.eigh((vectors.T * mass) @ vectors)
+        half_whitened = vectors @ (axes * variances.clip(variances[-1] * 1e-6 + 1e-20) ** -0.25)
+        return (half_whitened * (weights * known)[:, None]).astype(np.float32)
+
+    topical = np.minimum(1, np.sqrt(1e-3 * uses.sum() / uses))  # the most frequent words say little about a topic
+    return embed(TOPIC_DIM, 5, topical), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
+
+
+def sum_usages(
+    corpus: Corpus, words: np.ndarray, units: Units, strata: np.ndarray | None, compute: Compute
+) -> UnitSums:
+    """With strata, each use is first moved by the gap between its word's mean overall and its mean in that stratum."""
+    contexts, tokens = context_vectors(corpus, compute), np.asarray(corpus.store.tokens)
+    slot_of_word = np.full(len(corpus.words), -1, np.int32)
+    slot_of_word[words] = np.arange(len(words))
+    result = UnitSums(scratch_array(len(units), len(words), _DIM), np.zeros((len(units), len(words)), np.float32))
+
+    def add(documents: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
+        _add_usages(
+            tokens, corpus.word_of_type, *corpus.store.sentences_of(documents), *contexts, slot_of_word, sums, counts
+        )
+
+    documents = corpus.documents()
+    with ThreadPoolExecutor(compute.threads) as pool:
+        list(pool.map(add, split_by(documents, units.of_document), result.sums, result.counts))
+
+    if strata is not None:
+        overall = result.sums.sum(axis=0) / result.counts.sum(axis=0).clip(min=1)[:, None]
+        for members in split_by(documents, strata):
+            sums, counts = np.zeros_like(overall), np.zeros(len(words), np.float32)
+            add(members, sums, counts)
+            shift = overall - sums / counts.clip(min=1)[:, None]
+            for part in split_by(members, units.of_document):
+                ranges = corpus.store.document_offsets[part], corpus.store.document_offsets[part + 1]
+                _shift_usages(
+                    tokens, corpus.word_of_type, *ranges, slot_of_word, shift, result.sums[units.of_document[part[0]]]
+                )
+    remove_unit_means(result)
+    return result
+
+
+def split_by(documents: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
+    ordered = documents[np.argsort(keys[documents], kind="stable")]
+    return np.split(ordered, np.flatnonzero(np.diff(keys[ordered])) + 1)
+
+
+def remove_unit_means(usages: UnitSums) -> None:
+    """What all the words of a unit share is its style or its news, and not the meaning of any one."""
+    for sums, counts in zip(*usages, strict=True):
+        sums -= counts[:, None] * (sums.sum(axis=0, dtype=np.float64) / max(counts.sum(), 1)).astype(np.float32)
+
+
+@compiled
+def _add_usages(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    topics: np.ndarray,
+    sides: np.ndarray,
+    slot_of_word: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    usage = np.zeros(_DIM, np.float32)
+    for sentence in range(len(starts)):
+        words = word_of_type[tokens[starts[sentence] : stops[sentence]]]
+        for position, word in enumerate(words):
+            if word < 0 or slot_of_word[word] < 0:
+                continue
+            usage[:] = 0
+            for near in range(max(0, position - TOPIC_WINDOW), min(len(words), position + TOPIC_WINDOW + 1)):
+                other, further = words[near], abs(near - position) - 1
+                if other == word or not 0 <= other < len(topics):
+                    continue
+                weight = np.float32(1 - further / TOPIC_WINDOW)
+                for k in range(TOPIC_DIM):
+                    usage[k] += weight * topics[other, k]
+                if further < SIDE_WINDOW:
+                    weight, first = np.float32(1 - further / SIDE_WINDOW), TOPIC_DIM + SIDE_DIM * (near > position)
+                    for k in range(SIDE_DIM):
+                        usage[first + k] += weight * sides[other, k]
+            total = sums[slot_of_word[word]]
+            _add_at_length(usage[:TOPIC_DIM], 1.0, total[:TOPIC_DIM])
+            for first in (TOPIC_DIM, TOPIC_DIM + SIDE_DIM):
+                _add_at_length(usage[first : first + SIDE_DIM], SIDE_LENGTH, total[first : first + SIDE_DIM])
+            counts[slot_of_word[word]] += 1
+
+
+@compiled
+def _add_at_length(part: np.ndarray, length: float, total: np.ndarray) -> None:
+    square = np.float32(1e-20)
+    for k in range(len(part)):
+        square += part[k] * part[k]
+    scale = np.float32(length) / np.sqrt(square)
+    for k in range(len(part)):
+        total[k] += scale * part[k]
+
+
+@compiled
+def _shift_usages(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    slot_of_word: np.ndarray,
+    shift: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for document in range(len(starts)):
+        for word in word_of_type[tokens[starts[document] : stops[document]]]:
+            if word >= 0 and slot_of_word[word] >= 0:
+                for k in range(_DIM):
+                    sums[slot_of_word[word], k] += shift[slot_of_word[word], k]

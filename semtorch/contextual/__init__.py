@@ -1,0 +1,1 @@
+"""Usage vectors from transformers, and their scores. Needs the `contextual` extra."""

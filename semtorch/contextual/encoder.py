@@ -1,0 +1,138 @@
+"""A Hugging Face encoder that turns a marked stretch of text into a vector."""
+
+import hashlib
+import json
+import logging
+import time
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from semtorch.compute import Compute
+from semtorch.errors import SemtorchError
+from semtorch.files import read_array, write_array
+from semtorch.settings import ModelSettings
+
+log = logging.getLogger(__name__)
+
+ENGLISH_ENCODER, OTHER_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+_BEST_LAYERS = {ENGLISH_ENCODER: 6, OTHER_ENCODER: 10, "google-bert/bert-base-uncased": 5}
+_MARKS = "<t> </t>"  # XL-LEXEME's
+_MOST_TOKENS = 512
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
+_SECONDS_BETWEEN_LINES = 30
+
+
+class _LayerReached(Exception):
+    pass
+
+
+class Encoder:
+    """The mean of the target's subwords at one layer; or, with marks around the target, of the whole text."""
+
+    def __init__(self, name: str, settings: ModelSettings, compute: Compute) -> None:
+        try:
+            import transformers
+        except ImportError:
+            raise SemtorchError(
+                'model=contextual needs an extra. In the checkout: pip install ".[contextual]"'
+            ) from None
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.device, source = compute.device, str(Path(name).expanduser()) if name.startswith("~") else name
+        half = torch.bfloat16 if self.device.type == "cuda" and torch.cuda.is_bf16_supported(False) else torch.float16
+        dtype = half if self.device.type == "cuda" else torch.float32
+        try:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+            model = transformers.AutoModel.from_pretrained(source, dtype=dtype, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise SemtorchError(
+                f"model.encoder={name} cannot be loaded ({str(error).splitlines()[0][:200]}). "
+                "Give the name of a Hugging Face encoder, or a folder that holds one."
+            ) from None
+        self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).to(self.device).eval()
+        wants_marks = set(_MARKS.split()) <= self.tokenizer.get_added_vocab().keys() or "xl-lexeme" in name.lower()
+        self.marks = (_MARKS * wants_marks if settings.marks is None else settings.marks).split()
+        depth = model.config.num_hidden_layers
+        usual = depth if self.marks else _BEST_LAYERS.get(name, max(1, round(depth * 2 / 3)))
+        self.layer = usual if settings.layer is None else settings.layer
+        if self.layer > depth:
+            raise SemtorchError(f"model.layer={self.layer} is past the end of {name}. Choose 0 to {depth}.")
+        positions = getattr(model.config, "max_position_embeddings", _MOST_TOKENS) - 2  # RoBERTa reserves two
+        self.most_tokens = min(self.tokenizer.model_max_length, positions, _MOST_TOKENS)
+
+        lists = [m for m in self.model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth]
+        if lists and self.layer < depth:
+            lists[0][self.layer].register_forward_pre_hook(self._stop, with_kwargs=True)
+        # A name can come to mean other weights, so the cache goes by the weights themselves.
+        weights = [float(part.detach().flatten()[::97].double().sum()) for part in self.model.parameters()]
+        self.identity = [name, self.layer, self.marks, str(dtype), [f"{total:.5g}" for total in weights]]
+
+    @staticmethod
+    def _stop(_: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        raise _LayerReached(args[0] if args else kwargs["hidden_states"])
+
+    def embed_cached(self, uses: pd.DataFrame, cache: Path) -> np.ndarray:
+        """Vectors (uses, dim), one file a word, so that a stopped run or a longer word list repeats no work."""
+        files, missing = {}, []
+        for rows in uses.groupby("word").indices.values():
+            key = json.dumps([self.identity, uses.iloc[rows][["text", "start", "end"]].to_numpy().tolist()])
+            path = cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
+            files[path] = rows
+            missing += [path] * (not path.exists())
+        started, shown, done = time.perf_counter(), -np.inf, 0
+        total = sum(len(files[path]) for path in missing)
+        for path in missing:
+            write_array(path, self.embed(uses.iloc[files[path]]))
+            done, now = done + len(files[path]), time.perf_counter()
+            if now - shown > _SECONDS_BETWEEN_LINES and done < total:
+                left = timedelta(seconds=round((now - started) * (total - done) / done))
+                log.info("Embedded %s of %s uses; about %s left.", f"{done:,}", f"{total:,}", left)
+                shown = now
+        return np.concatenate([read_array(path) for path in files])[np.argsort(np.concatenate(list(files.values())))]
+
+    def embed(self, uses: pd.DataFrame) -> np.ndarray:
+        pieces = [self._pieces(*use) for use in zip(uses["text"], uses["start"], uses["end"], strict=True)]
+        order = np.argsort([-len(ids) for ids, _ in pieces], kind="stable")
+        vectors, start = [], 0
+        while start < len(order):
+            size = max(1, _BATCH_TOKENS[self.device.type] // len(pieces[order[start]][0]))
+            vectors.append(self._embed_batch([pieces[index] for index in order[start : start + size]]))
+            start += size
+        return torch.cat(vectors).cpu().numpy()[np.argsort(order)]
+
+    def _pieces(self, text: str, start: int, end: int) -> tuple[Tensor, Tensor]:
+        """Token ids, and which of them to average. A long text loses its ends, never its target."""
+        if self.marks:
+            marked = f"{self.marks[0]} {text[start:end]} {self.marks[1]}"
+            text, end = text[:start] + marked + text[end:], start + len(marked)
+        encoded = self.tokenizer(text, return_offsets_mapping=True, return_special_tokens_mask=True)
+        ids, offsets = torch.tensor(encoded["input_ids"]), torch.tensor(encoded["offset_mapping"]).view(-1, 2)
+        special = torch.tensor(encoded["special_tokens_mask"]).bool()
+        target = (offsets[:, 0] < end) & (offsets[:, 1] > start) & ~special
+        if not target.any():
+            raise SemtorchError(f"The encoder's tokenizer drops {text[start:end]!r}. Choose another model.encoder.")
+        distance = (torch.arange(len(ids)) - target.nonzero().float().mean()).abs() * ~special
+        kept = distance.argsort(stable=True)[: self.most_tokens].sort().values
+        return ids[kept], (target | bool(self.marks))[kept]
+
+    @torch.inference_mode()
+    def _embed_batch(self, pieces: list[tuple[Tensor, Tensor]]) -> Tensor:
+        def padded(rows: list[Tensor], fill: int) -> Tensor:
+            return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=fill).to(self.device)
+
+        ids = padded([ids for ids, _ in pieces], self.tokenizer.pad_token_id or 0)
+        mask, pooled = (
+            padded([torch.ones_like(ids) for ids, _ in pieces], 0),
+            padded([chosen for _, chosen in pieces], 0),
+        )
+        try:
+            hidden = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states[self.layer]
+        except _LayerReached as reached:
+            hidden = reached.args[0]
+        return (hidden.float() * pooled[:, :, None]).sum(1) / pooled.sum(1, keepdim=True)

@@ -1,0 +1,75 @@
+"""Sampling the uses of target words, and finding each in its source text."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from semtorch.corpus.corpus import LEFT_OUT, Corpus
+from semtorch.corpus.gold_folders import TARGET_FORM, TARGET_START
+from semtorch.corpus.tokenizer import locate_words, normalize
+from semtorch.errors import SemtorchError
+from semtorch.settings import TrainSettings
+
+_FUNCTION_WORDS = 150  # the most frequent words, which are not chosen as targets unasked
+_SCANNED_TOKENS = 1 << 23
+_POS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|adj|adv)\b")  # SemEval's, which no encoder has seen
+
+
+def choose_targets(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -> np.ndarray:
+    """The words to embed. Choosing them by how much they seem to change would spoil the test."""
+    index = {word: number for number, word in enumerate(corpus.words)}
+    if named := wanted or corpus.store.manifest["targets"]:
+        targets = np.unique([index[form] for form in map(normalize, named) if form in index])
+    else:
+        enough = (corpus.counts >= settings.change.min_count).sum(axis=0) >= min(2, len(corpus.periods))
+        words = np.array([word for word in np.flatnonzero(enough) if not corpus.words[word].isdecimal()])
+        skipped = min(_FUNCTION_WORDS, max(0, len(words) - settings.model.targets))
+        targets = words[skipped : skipped + settings.model.targets]
+    if not len(targets):
+        raise SemtorchError("No target word is used often enough. Check change.words, or lower change.min_count.")
+    return targets
+
+
+def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, seed: int) -> pd.DataFrame:
+    """Up to `most` uses of each word in each period: word, period, document, text, and the target's start and end."""
+    store, random, kept = corpus.store, np.random.default_rng(seed), pd.DataFrame()
+    is_target = np.isin(corpus.word_of_type, targets)
+    for first in range(0, len(store.tokens), _SCANNED_TOKENS):
+        positions = first + np.flatnonzero(is_target[store.tokens[first : first + _SCANNED_TOKENS]])
+        documents = np.searchsorted(store.document_offsets, positions, "right") - 1
+        found = pd.DataFrame(
+            {
+                "word": corpus.word_of_type[store.tokens[positions]],
+                "period": corpus.document_period[documents],
+                "document": documents,
+                "place": positions - store.document_offsets[documents],
+                "lot": random.random(len(positions)),
+            }
+        )
+        kept = (
+            pd.concat([kept, found[found["period"] != LEFT_OUT]])
+            .sort_values("lot")
+            .groupby(["word", "period"])
+            .head(most)
+        )
+
+    uses, windows = kept.sort_values(["document", "place"], ignore_index=True), []
+    documents, firsts = np.unique(uses["document"], return_index=True)
+    for places, (text, columns) in zip(
+        np.split(uses["place"].to_numpy(), firsts[1:]), store.records(documents), strict=True
+    ):
+        text, spans = locate_words(text, places[-1] + 1)
+        for start, end in (spans[place] for place in places):
+            target = (
+                columns[TARGET_FORM]
+                if columns.get(TARGET_START) == str(start)
+                else _POS_SUFFIX.sub("", text[start:end])
+            )
+            left, right = (
+                re.sub(r"\s+", " ", _POS_SUFFIX.sub("", part))
+                for part in (text[max(0, start - context) : start], text[end : end + context])
+            )
+            windows.append((left + target + right, len(left), len(left) + len(target)))
+    uses[["text", "start", "end"]] = pd.DataFrame(windows)
+    return uses.drop(columns=["place", "lot"])

@@ -1,0 +1,33 @@
+"""`model=ppmi` and `model=svd`."""
+
+import numpy as np
+from scipy import sparse
+
+from semtorch.compute import Compute
+from semtorch.corpus.corpus import Corpus
+from semtorch.counts.svd import truncated_svd
+from semtorch.counts.weighting import ppmi
+from semtorch.counts.windows import count_windows
+from semtorch.settings import ModelSettings
+from semtorch.vectors.alignment import align_periods
+from semtorch.vectors.period_vectors import PeriodVectors
+
+
+def count_vectors(corpus: Corpus, settings: ModelSettings, compute: Compute) -> PeriodVectors:
+    """PPMI rows share their columns, the whole vocabulary. SVD rows are UΣ^power, and are then aligned."""
+    offsets, row_words = corpus.rows()
+    parts: list[tuple[np.ndarray, np.ndarray | sparse.csr_array]] = []
+    with compute.torch_threads():
+        for period in range(len(corpus.periods)):
+            words = row_words[offsets[period] : offsets[period + 1]]
+            sentences = corpus.store.sentences_of(corpus.documents(period))
+            counts = count_windows(corpus, *sentences, settings.window, compute.threads)
+            rows = (ppmi(counts, settings.smoothing, settings.shift) if settings.weighting == "ppmi" else counts)[words]
+            if settings.name == "svd":
+                left, values = truncated_svd(rows, settings.dim, compute)
+                rows = left * np.where(values > 0, values, 1) ** settings.power
+            parts.append((words, rows))
+    vectors = PeriodVectors.stack(corpus.words, corpus.periods, corpus.counts, parts)
+    if settings.name == "svd":
+        align_periods(vectors)
+    return vectors

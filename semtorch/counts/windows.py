@@ -1,0 +1,90 @@
+"""How often each word stands near each other word."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from scipy import sparse
+
+from semtorch.corpus.corpus import Corpus
+from semtorch.jit import compiled
+
+_CHUNK_TOKENS = 1 << 22
+_GAP = -1
+
+
+def count_windows(
+    corpus: Corpus, starts: np.ndarray, stops: np.ndarray, window: int, threads: int, size: int | None = None
+) -> sparse.csr_array:
+    """Counts (words, words) within `window` places in these sentences, among the `size` most frequent words.
+
+    Other words are dropped first, as in word2vec.
+    """
+    size, tokens = min(size or len(corpus.words), len(corpus.words)), np.asarray(corpus.store.tokens)
+
+    def count_chunk(sentences: np.ndarray) -> sparse.csr_array:
+        index = _index(tokens, corpus.word_of_type, starts[sentences], stops[sentences], window, size)
+        counts, columns, lengths = _count_rows(*index, window, size)
+        return sparse.csr_array((counts, columns, np.append(0, lengths.cumsum()).astype(np.int32)), shape=(size, size))
+
+    ends = np.cumsum(stops - starts + window)
+    chunks = np.split(np.arange(len(starts)), np.flatnonzero(np.diff(ends // _CHUNK_TOKENS)) + 1)
+    total = sparse.csr_array((size, size), dtype=np.float32)
+    with ThreadPoolExecutor(threads) as pool:
+        for first in range(0, len(chunks), threads):
+            total = sum(pool.map(count_chunk, chunks[first : first + threads]), total)
+    return total
+
+
+@compiled
+def _index(
+    tokens: np.ndarray, word_of_type: np.ndarray, starts: np.ndarray, stops: np.ndarray, window: int, size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The words with a window's gap around each sentence; their places sorted by word; where each word's begin."""
+    stream = np.full((stops - starts).sum() + (len(starts) + 1) * window, _GAP, np.int32)
+    offsets, end = np.zeros(size + 1, np.int64), window
+    for sentence in range(len(starts)):
+        for position in range(starts[sentence], stops[sentence]):
+            word = word_of_type[tokens[position]]
+            if 0 <= word < size:
+                stream[end] = word
+                offsets[word + 1] += 1
+                end += 1
+        end += window
+    offsets = offsets.cumsum()
+    places, filled = np.empty(offsets[-1], np.uint32), offsets.copy()
+    for place in range(end):
+        if stream[place] != _GAP:
+            places[filled[stream[place]]] = place
+            filled[stream[place]] += 1
+    return stream, places, offsets
+
+
+@compiled
+def _count_rows(
+    stream: np.ndarray, places: np.ndarray, offsets: np.ndarray, window: int, size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One word at a time, in a dense row that stays in the cache. Returns counts, columns and row lengths."""
+    room = np.minimum(np.diff(offsets) * 2 * window, size).sum() + 1
+    counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+    lengths, end = np.zeros(len(offsets) - 1, np.int64), 0
+    row, seen = np.zeros(size + 1, np.int32), np.empty(size + 2, np.int32)  # shifted by one, for the gap
+    for word in range(len(lengths)):
+        distinct = 0
+        for place in places[offsets[word] : offsets[word + 1]]:
+            for near in range(place - window, place + window + 1):
+                slot = np.uint32(stream[np.uint64(near)] + 1 if near != place else 0)
+                seen[np.uint32(distinct)] = slot
+                distinct += row[slot] == 0
+                row[slot] += 1
+        row[0], first = 0, end
+        if distinct * 64 > size:  # a scan is faster than a sort
+            for column in range(size):
+                columns[end], counts[end] = column, row[column + 1]
+                end += row[column + 1] > 0
+            row[:] = 0
+        else:
+            for slot in np.sort(seen[:distinct])[1:]:
+                columns[end], counts[end], row[slot] = slot - 1, row[slot], 0
+                end += 1
+        lengths[word] = end - first
+    return counts[:end].copy(), columns[:end].copy(), lengths

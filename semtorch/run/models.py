@@ -1,0 +1,106 @@
+"""Each kind of model behind one call, and the scoring that suits it."""
+
+import importlib
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.change.scoring import TextScorer
+from semtorch.change.usage_scores import score_contextual
+from semtorch.change.vector_scores import Changes, score_vectors
+from semtorch.compute import Compute
+from semtorch.corpus.corpus import Corpus
+from semtorch.counts.models import count_vectors
+from semtorch.errors import SemtorchError
+from semtorch.settings import TrainSettings
+from semtorch.vectors.alignment import align_periods
+from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.vectors.usages import Usages
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Trained:
+    vectors: PeriodVectors
+    metrics: dict[str, Any] = field(default_factory=dict)
+    usages: Usages | None = None
+
+
+Fit = Callable[[dict[str, Any], Path | None], Trained]  # from the run's header and the path of its checkpoint
+
+
+def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -> tuple[TrainSettings, Fit]:
+    """All that can refuse the job. Returns the settings with their defaults settled, and the long part."""
+    compute, name = Compute.of(settings), settings.model.name
+    if name in ("joint", "sgns"):
+        from semtorch.sgns.fit import build_module, fit  # Lightning takes seconds to import
+        from semtorch.sgns.modules import with_epochs
+
+        settings = replace(settings, model=with_epochs(settings.model, corpus))
+        module = build_module(corpus, settings)
+        return settings, lambda header, checkpoint: Trained(*fit(module, settings, header, checkpoint))
+    if name == "contextual":
+        from semtorch.contextual.model import ContextualModel
+
+        model = ContextualModel(corpus, settings, wanted, compute)
+        return replace(settings, model=model.settings), lambda *_: from_usages(model.embed(), corpus)
+    if name == "custom":
+        function = _find_function(str(settings.model.function))
+        return settings, lambda *_: Trained(_train_custom(function, corpus, settings))
+    if name in ("ppmi", "svd"):
+        return settings, lambda *_: Trained(count_vectors(corpus, settings.model, compute))
+    raise SemtorchError(f"model={name} does not learn from texts. Choose another model.")
+
+
+def from_usages(usages: Usages, corpus: Corpus) -> Trained:
+    return Trained(usages.period_means(corpus.words, corpus.periods, corpus.counts), usages=usages)
+
+
+def score(trained: Trained, scorer: TextScorer) -> tuple[Changes, pd.DataFrame | None]:
+    """The changes, and the senses of a contextual model."""
+    if trained.usages is not None:
+        return score_contextual(trained.usages, trained.vectors, scorer)
+    if not scorer.settings.test:
+        return score_vectors(trained.vectors, scorer.settings, scorer.wanted), None
+    return scorer.score(trained.vectors), None
+
+
+def _find_function(name: str) -> Callable[..., Any]:
+    module, _, function = name.rpartition(".")
+    try:
+        return getattr(importlib.import_module(module), function)
+    except (ImportError, AttributeError) as error:
+        raise SemtorchError(f"model.function={name} cannot be imported ({error}). Put it on PYTHONPATH.") from None
+
+
+@dataclass
+class _Sentences:
+    """One period's sentences as lists of words, as often as they are asked for."""
+
+    corpus: Corpus
+    period: int
+
+    def __iter__(self) -> Iterator[list[str]]:
+        store = self.corpus.store
+        words = np.array(store.words[0], object)[store.words[1]]
+        for start, stop in zip(*store.sentences_of(self.corpus.documents(self.period)), strict=True):
+            yield words[store.tokens[start:stop]].tolist()
+
+
+def _train_custom(function: Callable[..., Any], corpus: Corpus, settings: TrainSettings) -> PeriodVectors:
+    index, parts = pd.Index(corpus.words), []
+    for period in range(len(corpus.periods)):
+        words, vectors = function(_Sentences(corpus, period), settings)
+        found, vectors = index.get_indexer(list(words)), np.asarray(vectors)
+        if vectors.ndim != 2 or len(vectors) != len(found) or len(set(words)) < len(found) or (found < 0).all():
+            raise SemtorchError(f"{settings.model.function} must return distinct words of the corpus, and a row each.")
+        parts.append((found[found >= 0], vectors[found >= 0]))
+    joined = PeriodVectors.stack(corpus.words, corpus.periods, corpus.counts, parts)
+    align_periods(joined)
+    return joined

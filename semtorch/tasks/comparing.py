@@ -1,0 +1,42 @@
+"""What the tasks that train several models share."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from semtorch.corpus.corpus import Corpus
+from semtorch.errors import SemtorchError
+from semtorch.run.reopening import reopen_corpus, settings_of
+from semtorch.run.run import Run
+from semtorch.run.training import announce_periods, announcing
+from semtorch.settings import TrainSettings
+
+STATIC_MODELS = ("joint", "sgns", "ppmi", "svd")
+log = logging.getLogger(__name__)
+
+
+def model_settings(settings: TrainSettings, models: str | Sequence[str]) -> dict[str, TrainSettings]:
+    quiet = replace(settings, trainer=replace(settings.trainer, progress=False))
+    return {name: quiet.with_keywords({"model": name}) for name in ([models] if isinstance(models, str) else models)}
+
+
+@contextmanager
+def telling_steps(settings: TrainSettings) -> Iterator[None]:
+    """Print the task's own steps, and only warnings from the many runs inside it."""
+    log.setLevel(logging.INFO if settings.trainer.progress else logging.WARNING)
+    with announcing(False):
+        yield
+
+
+def open_periods(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:
+    """The corpus of a run, or of anything that `semtorch.train` takes."""
+    run = data if isinstance(data, Run) else None
+    settings = settings_of(run, keywords if run else {"data.path": data, **keywords})
+    with announcing(settings.trainer.progress):
+        corpus = reopen_corpus(run, settings.data) if run else Corpus.open(settings.data)
+        announce_periods(corpus)
+    if len(corpus.periods) < 2:
+        raise SemtorchError("This task needs two periods or more. Set data.periods or data.period.")
+    return corpus, settings

@@ -1,0 +1,47 @@
+"""task=methods: every model on every gold set."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from semtorch.corpus.gold_folders import read_gold
+from semtorch.corpus.sources import entry_names, path_entries
+from semtorch.corpus.tokenizer import normalize
+from semtorch.errors import SemtorchError
+from semtorch.run.training import train_with
+from semtorch.settings import TrainSettings
+from semtorch.tasks.comparing import STATIC_MODELS, log, model_settings, telling_steps
+from semtorch.tasks.results import Result
+
+_SCORES = ("change", "cosine_distance", "prt", "sense_divergence")
+
+
+def methods(path: Any, models: str | Sequence[str] | None = None, seeds: int = 3, **keywords: Any) -> Result:
+    """The mean Spearman correlation over seeds of each model's scores, on each DWUG or SemEval folder in `path`."""
+    if not path or not isinstance(seeds, int) or seeds < 1:
+        raise SemtorchError("task=methods needs task.path=FOLDER,FOLDER (DWUG or SemEval) and task.seeds of 1 or more.")
+    folders, base, rows = path_entries(path), TrainSettings().with_keywords(keywords), []
+    golds = [read_gold(folder)["graded"].rename(normalize) for folder in folders]
+    with telling_steps(base):
+        for name, folder, graded in zip(entry_names(folders), folders, golds, strict=True):
+            for model, settings in model_settings(base, models or STATIC_MODELS).items():
+                log.info("Training %s on %s.", model, name)
+                for seed in range(base.seed, base.seed + seeds):
+                    table = train_with(replace(settings, seed=seed, data=replace(settings.data, path=folder))).changes()
+                    scores = table.set_index(table["word"].map(normalize)).filter(_SCORES).reindex(graded.index)
+                    rows += [
+                        {
+                            "model": model,
+                            "score": score,
+                            "set": name,
+                            "seed": seed,
+                            "spearman": values.corr(graded, "spearman"),
+                            "coverage": values.notna().mean(),
+                        }
+                        for score, values in scores.items()
+                    ]
+    runs = pd.DataFrame(rows)
+    table = runs.pivot_table("spearman", ["model", "score"], "set", sort=False).reset_index().rename_axis(columns=None)
+    return Result("methods", {"spearman": table.to_dict("records")}, table, {"runs": runs})

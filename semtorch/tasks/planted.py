@@ -1,0 +1,156 @@
+"""task=planted: judging methods without labels, by planting change in the user's own corpus."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.change.planting import Planter, average_precision, deal_dates
+from semtorch.change.scoring import TextScorer, read_strata
+from semtorch.change.table import SIGNIFICANT
+from semtorch.compute import Compute
+from semtorch.corpus.corpus import Corpus
+from semtorch.errors import SemtorchError
+from semtorch.run.training import train_on
+from semtorch.settings import TrainSettings
+from semtorch.tasks.comparing import STATIC_MODELS, log, model_settings, open_periods, telling_steps
+from semtorch.tasks.results import Result
+
+PLANTED_USES = (100, 3000)
+_PAIRS = 30
+_SHARE = 0.5
+_BANDS = ((40, 100), (100, 300), (300, 1000), (1000, 3000), (3000, 30_000))
+_BAND_SHARES = (1.0, 0.5, 0.25, 0.1)
+_MOSTLY_FOUND = 0.8
+
+
+def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywords: Any) -> Result:
+    """`data` is a run, or anything that `semtorch.train` takes, and so are the keywords."""
+    corpus, settings = open_periods(data, keywords)
+    methods = model_settings(settings, models or STATIC_MODELS)
+    if "contextual" in methods:
+        raise SemtorchError("task=planted edits tokens, and model=contextual reads the source text. Leave it out.")
+    bench = Bench(corpus, settings, methods)
+    with telling_steps(settings):
+        checks, limits = bench.checks(), bench.detection_limits()
+        table = bench.compare_methods()
+    best = table.iloc[0]
+    smallest = limits[limits["found"] >= _MOSTLY_FOUND].groupby("uses", sort=False)["share"].min()
+    metrics = {"best_model": best["model"], "best_score": best["score"], "average_precision": best["mean"], **checks}
+    metrics["smallest_share_found"] = smallest.reindex(limits["uses"].unique()).to_dict()
+    lines = [
+        "Average precision at finding words of which half the uses were swapped; seeds is a Spearman correlation.",
+        f"Best on this corpus: model={best['model']}, ranked by {best['score']}.",
+        "\nShare of planted words with q <= .05, by the word's uses and the share of them that was swapped:",
+        limits.pivot_table("found", "uses", "share", sort=False).to_string(float_format="{:.2f}".format),
+        "\nChecks:",
+        *(f"  {name.replace('_', ' ')}: {value:.3g}" for name, value in checks.items()),
+    ]
+    return Result("planted", metrics, table, {"detection": limits}, conclusion="\n".join(lines))
+
+
+def found_share(table: pd.DataFrame, words: list[str]) -> float:
+    """The share of the words that are significant; NaN if nothing was tested."""
+    if not words or table["q_value"].isna().all():
+        return np.nan
+    return table["word"][table["q_value"] <= SIGNIFICANT].isin(words).sum() / len(words)
+
+
+class Bench:
+    def __init__(self, corpus: Corpus, settings: TrainSettings, methods: dict[str, TrainSettings]) -> None:
+        self.corpus, self.settings, self.methods = corpus, settings, methods
+        self.random = np.random.default_rng(settings.seed)
+        periods = np.arange(len(corpus.periods))
+        self.later, self.ramp = periods >= len(periods) // 2, periods / periods[-1]
+
+    def planter(self, dealt: bool = True) -> Planter:
+        corpus = deal_dates(self.corpus, self.random) if dealt else self.corpus
+        return Planter(corpus, self.random, self.settings.change.min_count)
+
+    def pairs(self, planter: Planter) -> np.ndarray:
+        """In a small vocabulary, fewer pairs, so that most words stay as they were."""
+        pairs = planter.pairs(int(np.clip(planter.free.sum() // 30, 1, _PAIRS)), *PLANTED_USES)
+        if not len(pairs):
+            raise SemtorchError("Too few words have 100 to 3,000 uses to plant change in. Use more text.")
+        return pairs
+
+    def scorer(self, corpus: Corpus, seed: int, strata: np.ndarray | None = None) -> TextScorer:
+        return TextScorer.plan(
+            corpus, self.settings.change, None, Compute.of(replace(self.settings, seed=seed)), strata
+        )
+
+    def test(self, corpus: Corpus, strata: np.ndarray | None = None) -> pd.DataFrame:
+        return self.scorer(corpus, self.settings.seed, strata).test()
+
+    def score(self, corpus: Corpus, seed: int) -> dict[str, pd.DataFrame]:
+        """Each model's table of changes."""
+        scorer = self.scorer(corpus, seed)
+        return {
+            name: scorer.score(train_on(corpus, replace(settings, seed=seed)).vectors).table
+            for name, settings in self.methods.items()
+        }
+
+    def checks(self) -> dict[str, float]:
+        log.info("Dealing dates, and planting decoys.")
+        null = self.test(deal_dates(self.corpus, self.random))
+        planter = self.planter()
+        changed, thinned, mixed = (self.pairs(planter) for _ in range(3))
+        planter.swap(changed, _SHARE * self.later)
+        planter.thin(thinned, 0.5 * self.later)
+        # A second source, which uses some words in its own way, grows from a tenth of the documents to most of them.
+        source = (
+            self.random.random(len(planter.corpus.document_period))
+            < np.where(self.later, 0.7, 0.1)[planter.corpus.document_period]
+        )
+        planter.swap(mixed, np.array([0, 1]), source)
+        corpus, own = planter.planted(), read_strata(self.corpus, self.settings.change)
+        plain, within = self.test(corpus), self.test(corpus, source + (0 if own is None else 2 * own))
+        return {
+            "dealt_dates_share_p_below_05": (null["p_value"].dropna() < 0.05).mean(),
+            "dealt_dates_significant_words": found_share(null, list(null["word"])) * len(null),
+            "frequency_decoys_significant": found_share(plain, planter.names(thinned)),
+            "source_mix_decoys_significant": found_share(plain, planter.names(mixed)),
+            "source_mix_decoys_significant_within_source": found_share(within, planter.names(mixed)),
+        }
+
+    def detection_limits(self) -> pd.DataFrame:
+        rows = []
+        for share in _BAND_SHARES:
+            log.info("Swapping %.0f%% of the uses of words of every frequency.", 100 * share)
+            planter = self.planter()
+            bands = {f"{low}-{high}": planter.pairs(_PAIRS // len(_BANDS), low, high) for low, high in _BANDS}
+            planter.swap(np.concatenate(list(bands.values())), share * self.later)
+            table = self.test(planter.planted())
+            rows += [
+                {"uses": band, "share": share, "words": pairs.size, "found": found_share(table, planter.names(pairs))}
+                for band, pairs in bands.items()
+                if pairs.size
+            ]
+        return pd.DataFrame(rows)
+
+    def compare_methods(self) -> pd.DataFrame:
+        scenarios = {"abrupt": (True, self.later), "gradual": (True, self.ramp), "real_dates": (False, self.later)}
+        if len(self.later) == 2 or not self.corpus.ordered:  # it takes three periods for a change to be gradual
+            del scenarios["gradual"]
+        rows: dict[tuple[str, str], dict[str, float]] = {}
+        for scenario, (dealt, course) in scenarios.items():
+            log.info("Training %s: %s.", ", ".join(self.methods), scenario.replace("_", " "))
+            planter = self.planter(dealt)
+            pairs = self.pairs(planter)
+            planter.swap(pairs, _SHARE * course)
+            tables = self.score(planter.planted(), self.settings.seed)
+            for model, table in tables.items():
+                by_cosine = table.sort_values("cosine_distance", ascending=False)
+                for score, ranked in (("change", table), ("cosine_distance", by_cosine)):
+                    rows.setdefault((model, score), {})[scenario] = average_precision(
+                        list(ranked["word"]), planter.names(pairs)
+                    )
+        log.info("Training again with another seed.")
+        again = self.score(planter.planted(), self.settings.seed + 1)
+        for (model, score), row in rows.items():
+            first, second = (table[model].set_index("word")[score] for table in (tables, again))
+            row |= {"mean": float(np.mean(list(row.values()))), "seeds": first.corr(second, "spearman")}
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["model", "score"]).reset_index()
+        return table.sort_values("mean", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,30 @@
+"""task=shifted: Table 1 of Xu, Cao and Li, beside the same counts on dealt dates, where nothing has changed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.change.planting import deal_dates
+from semtorch.change.table import scored_words
+from semtorch.run.training import train_on
+from semtorch.tasks.comparing import log, model_settings, open_periods, telling_steps
+from semtorch.tasks.results import Result
+
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5)
+
+
+def shifted(data: Any = None, models: str | Sequence[str] | None = None, **keywords: Any) -> Result:
+    """How many words' cosine distance from their first to their last period passes each threshold."""
+    corpus, settings = open_periods(data, keywords)
+    corpora, rows = {"real": corpus, "dealt": deal_dates(corpus, np.random.default_rng(settings.seed))}, []
+    with telling_steps(settings):
+        for model, chosen in model_settings(settings, models or ("ppmi", "svd", "sgns")).items():
+            for dates, texts in corpora.items():
+                log.info("Training %s on %s dates.", model, dates)
+                distances = scored_words(train_on(texts, chosen).vectors, settings.change, None)["cosine_distance"]
+                counts = {f"above_{threshold}": int((distances > threshold).sum()) for threshold in THRESHOLDS}
+                rows.append({"model": model, "dates": dates, "words": len(distances), **counts})
+    conclusion = "On dealt dates nothing has changed, so those rows show what noise alone gives."
+    return Result("shifted", {"counts": rows}, pd.DataFrame(rows), conclusion=conclusion)

@@ -1,0 +1,51 @@
+"""A vector for each use of some words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from semtorch.files import read_array, replacing, write_array
+from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.vectors.search import unit_rows
+
+
+@dataclass
+class Usages:
+    uses: pd.DataFrame  # word and period as indices, document; and text, start and end where they are known
+    vectors: np.ndarray  # (uses, dim)
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Unit vectors with each dimension standardised first, since a few would otherwise rule every cosine.
+
+        Over a handful of words, that would take away the words themselves, so they are then left as they are.
+        """
+        if self.uses["word"].nunique() < 10:
+            return unit_rows(self.vectors)
+        return unit_rows((self.vectors - self.vectors.mean(axis=0)) / self.vectors.std(axis=0).clip(min=1e-9))
+
+    def sums(self, groups: np.ndarray, size: int) -> np.ndarray:
+        members = sparse.csr_array(
+            (np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (size, len(groups))
+        )
+        return members @ self.units
+
+    def period_means(self, words: list[str], periods: list[str], counts: sparse.csr_array) -> PeriodVectors:
+        keys = self.uses["period"].to_numpy(np.int64) * len(words) + self.uses["word"].to_numpy()
+        cells, cell, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        offsets = np.searchsorted(cells, np.arange(len(periods) + 1) * len(words))
+        means = (self.sums(cell, len(cells)) / sizes[:, None]).astype(np.float32)
+        return PeriodVectors(words, periods, counts, offsets, (cells % len(words)).astype(np.int32), means)
+
+    def save(self, folder: Path) -> None:
+        write_array(folder / "vectors.npy", self.vectors)
+        with replacing(folder / "uses.parquet") as scratch:
+            self.uses.to_parquet(scratch)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Usages":
+        return cls(pd.read_parquet(folder / "uses.parquet"), read_array(folder / "vectors.npy"))
