@@ -143,3 +143,26 @@ def test_a_process_survives_every_kind_of_stop(corpus_file, tmp_path):
     assert "Resuming from step" in subprocess.check_output(command[:-1], cwd=tmp_path, text=True)
     unbroken = semtorch.train(corpus_file, dim=16, epochs=400, reproducible=True, progress=False)
     assert semtorch.load(tmp_path / "runs/topics-joint").vectors.table.tobytes() == unbroken.vectors.table.tobytes()
+
+
+def test_a_researchers_own_model_config(call, corpus_file):
+    pytest.importorskip("gensim")
+    Path("mine/model").mkdir(parents=True)
+    Path("mine/model/cbow.yaml").write_text("name: custom\nfunction: tests.my_method.cbow\n")
+    call(train, "--config-dir", "mine", "model=cbow", f"data.path={corpus_file}", "out=run", *QUICK)
+    top = semtorch.load("run").changes().iloc[0]
+    assert top["word"] == "mouse" and top["q_value"] <= 0.05
+
+
+@pytest.mark.parametrize("program", [train, evaluate])
+def test_an_experiment_that_ends_in_a_task(call, program, corpus_file):
+    call(program, "experiment=table1", f"data.path={corpus_file}", "task.models=ppmi", "out=table")
+    assert [row["dates"] for row in json.loads(Path("table/metrics.json").read_text())["counts"]] == ["real", "dealt"]
+
+
+def test_scoring_again(call, saved_run):
+    assert "mouse" in call(
+        evaluate, f"checkpoint={saved_run.path}", "task=changes", "change.unit=document", "out=again"
+    )
+    assert "documents" in json.loads(Path("again/metrics.json").read_text())["units"]
+    assert Path("again/changes.csv").exists()

@@ -28,7 +28,8 @@ def test_a_moved_folder_and_its_checkpoint_hold_the_same_run(corpus_file, tmp_pa
     for loaded in (semtorch.load(moved), semtorch.load(moved / "checkpoints/last.ckpt")):
         assert loaded.periods == run.periods
         np.testing.assert_array_equal(loaded.vectors.table, run.vectors.table)
-        pd.testing.assert_series_equal(loaded.changes()["cosine_distance"], run.changes()["cosine_distance"])
+        distances = [dict(each.changes()[["word", "cosine_distance"]].to_numpy()) for each in (loaded, run)]
+        assert distances[0] == distances[1]
     table = pd.read_csv(moved / "changes.csv")
     assert list(table)[:6] == ["word", "change", "cosine_distance", "p_value", "q_value", "change_point"]
     assert table["word"].tolist() == run.changes()["word"].tolist()

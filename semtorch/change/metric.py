@@ -13,7 +13,7 @@ _KEPT_DIM = 64
 _WORDS_PER_DIM = 4  # with fewer words, their covariance is not known
 _BETWEEN_POWER = 0.75
 _OWN_DIRECTION = 0.7
-_BLOCK_FLOATS = 1 << 22
+_BLOCK_FLOATS = 1 << 20
 
 
 def word_blocks(words: int, floats_per_word: int) -> Iterator[slice]:

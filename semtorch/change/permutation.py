@@ -77,13 +77,14 @@ def permutation_test(
     contrasts = torch.from_numpy(make_contrasts(units.period.max() + 1, ordered)).to(device).float()
 
     def statistics(words: np.ndarray, periods: Tensor) -> Tensor:
-        sides, parts = contrasts[:, periods].transpose(0, 1).contiguous(), []
+        sides = contrasts[:, periods].transpose(0, 1).contiguous()
+        result = torch.empty(len(words), len(periods), device=device)  # one piece: many small ones fragment the heap
         # A CPU wants each product to stay in its cache, and a GPU wants few launches.
-        floats = sides.shape[0] * sides.shape[1] * residuals.shape[2] // (1 if device.type == "cpu" else 64)
-        for block in word_blocks(len(words), max(floats, residuals[0].size)):
+        floats = max(sides[..., 0].numel(), len(units)) * residuals.shape[2] // (1 if device.type == "cpu" else 256)
+        for block in word_blocks(len(words), max(floats, 1)):
             sums, uses = (torch.from_numpy(array[words[block]]).to(device) for array in (residuals, counts))
-            parts.append(_statistic(sums, uses, sides, ordered, min_count))
-        return torch.cat(parts)
+            result[block] = _statistic(sums, uses, sides, ordered, min_count)
+        return result
 
     observed = statistics(tested, torch.from_numpy(units.period[None]).to(device))
     testable = (observed[:, 0] >= 0).cpu().numpy()

@@ -1,5 +1,6 @@
 """From texts to a saved run."""
 
+import gc
 import json
 import logging
 import sys
@@ -72,7 +73,8 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
             header = describe_run(settings, corpus)
             folder = claim(_job(header))
             trained = fit(header, folder / layout.CHECKPOINT if folder else None)
-            del fit  # and with it the trainer's weights
+            del fit
+            gc.collect()  # Lightning holds the trainer's weights in a cycle
             run = scored_run(header, trained, scorer)
         run.metrics["total_seconds"] = time.perf_counter() - started
         if folder:
