@@ -18,6 +18,7 @@ def main() -> None:
         "pytest -q -m gpu",
         "benchmarks.concurrency --kernels triton",
         f"benchmarks.training --accelerator gpu --dims 128 --threads {os.cpu_count()}",
+        "benchmarks.counting --accelerator gpu",
     ]
     sys.exit(max(subprocess.call([sys.executable, "-m", *command.split()], cwd=ROOT) for command in commands))
 

@@ -263,4 +263,4 @@ def _convert(value: Any, kind: type) -> Any:
     if isinstance(value, str) and kind in (int, float):
         with suppress(ValueError):
             return kind(value)
-    return str(value) if kind is str and value is not None else value
+    return str(value) if kind is str and isinstance(value, numbers.Number) else value

@@ -17,10 +17,8 @@ from tests.corpora import TOPICS, topic_frame
 transformers = pytest.importorskip("transformers")
 
 
-@pytest.fixture(scope="module")
-def encoder_folder(tmp_path_factory):
+def write_encoder(folder):
     """A small untrained BERT: attention still mixes each word with its context."""
-    folder = tmp_path_factory.mktemp("encoder")
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", "<", ">", "mou", "##se", *TOPICS]
     pieces += [f"##{number}" for number in range(12)]
     transformers.BertTokenizer({piece: index for index, piece in enumerate(pieces)}).save_pretrained(folder)
@@ -31,6 +29,11 @@ def encoder_folder(tmp_path_factory):
     )
     transformers.BertModel(config).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="module")
+def encoder_folder(tmp_path_factory):
+    return write_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 def embed(folder, uses, device="cpu", **settings):

@@ -62,7 +62,9 @@ def test_pairs_as_people_save_them(tmp_path, content):
     assert read_items(tmp_path / "pairs").to_numpy().tolist() == [["a", "b", 1.5], ["c", "d", 2]]
 
 
-@pytest.mark.parametrize("content", ["", "a b 1\nc d\n", "a b c\n", "1 a b 5\n2 c d 6\n"])
+@pytest.mark.parametrize(
+    "content", ["", "a b 1\nc d\n", "a b c\n", "w1,w2,score\na,b,#REF!\nc,d,2\ne,f,3\n", "1 a b 5\n2 c d 6\n"]
+)
 def test_unreadable_pairs_are_refused(tmp_path, content):
     (tmp_path / "pairs").write_text(content)
     with pytest.raises(SemtorchError, match="pairs"):

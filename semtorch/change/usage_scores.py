@@ -13,7 +13,7 @@ from semtorch.change.scoring import TextScorer, timeline_of
 from semtorch.change.senses import cluster_senses, sense_table
 from semtorch.change.table import finish_table, scored_words
 from semtorch.change.units import Units, make_units
-from semtorch.change.usage import UnitSums
+from semtorch.change.usage import UnitSums, remove_unit_means
 from semtorch.change.vector_scores import Changes
 from semtorch.compute import Compute
 from semtorch.errors import SemtorchError
@@ -23,6 +23,7 @@ from semtorch.vectors.search import cosine_distances, row_products
 from semtorch.vectors.usages import Usages
 
 METHOD = "average pairwise distance 1"
+_WORDS_FOR_STYLE = 30  # the mean of fewer would carry one word's change into the others
 
 
 def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> tuple[Changes, pd.DataFrame]:
@@ -103,6 +104,8 @@ def _score(
     if strata is not None:
         usages = _within(usages, strata)
     by_unit = UnitSums(*totals(units.of_document[usages.uses["document"]], len(units)))
+    if words >= _WORDS_FOR_STYLE:
+        remove_unit_means(by_unit)
     least = int(min(settings.min_count, usages.uses.groupby(["word", "period"]).size().max()))  # uses are a sample
     with compute.torch_threads():
         evidence = weigh_evidence(by_unit, units, timeline, np.arange(words * settings.test), least, compute)

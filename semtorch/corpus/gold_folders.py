@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from semtorch.corpus.score_lists import read_lines, scored_rows
 from semtorch.corpus.tokenizer import locate_words
 from semtorch.errors import SemtorchError
 from semtorch.files import open_text
@@ -63,25 +64,12 @@ def dwug_uses(folder: Path) -> dict[str, pd.DataFrame]:
 
 
 def read_scores(path: Path) -> pd.Series:
-    """A word and a number on each line, as in SemEval's truth and answer files. A header is passed over."""
+    """A word and a number on each line, as in SemEval's truth and answer files."""
     scores: dict[str, float] = {}
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, 1):
-            separator = next((mark for mark in "\t;," if mark in line), " ")
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-            if not any(cells):
-                continue
-            try:
-                score = float(cells[1].replace(",", ".") or "nan")
-            except (ValueError, IndexError):
-                if not scores and number <= 10:
-                    continue
-                raise SemtorchError(f"{path}, line {number} is not a word and a number. Mend it.") from None
-            if cells[0] in scores:
-                raise SemtorchError(f"{path}, line {number}: {cells[0]} has a second score. Keep one.")
-            scores[cells[0]] = score
-    if not scores:
-        raise SemtorchError(f"{path} has no scores. Put a word, a tab and a number on each line.")
+    for line, (word,), score in scored_rows(read_lines(path), 1, path):
+        if word in scores:
+            raise SemtorchError(f"{path}, line {line}: {word} has a second score. Keep one.")
+        scores[word] = score
     return pd.Series(scores, dtype=float)
 
 

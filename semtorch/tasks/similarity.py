@@ -1,23 +1,19 @@
 """task=similarity: how well each period's vectors agree with rated word pairs, or solve analogies."""
 
-import csv
 import math
 import os
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from semtorch.corpus.score_lists import read_lines, score_column, scored_rows
 from semtorch.errors import SemtorchError
-from semtorch.files import open_text
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 from semtorch.vectors.search import nearest, row_products
 from semtorch.vectors.word_vectors import WordVectors
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-_MOST_TITLE_LINES = 10
 _FORMS = "Each line needs two words and a score, or four words (a is to b as c is to d)."
 
 
@@ -60,45 +56,19 @@ def score_items(vectors: WordVectors, items: pd.DataFrame) -> tuple[float, pd.Da
 
 
 def read_items(path: Path) -> pd.DataFrame:
-    """Rated pairs (word1, word2, score) or analogies (a, b, c, d, section)."""
-    lines, section = [], ""
-    with open_text(path) as stream:
-        for number, line in enumerate(map(str.strip, stream), 1):
-            if line.startswith(":"):
-                section = line[1:].strip()
-            elif not line.startswith("#") and (cells := _cells(line)):
-                lines.append((number, cells, section))
-
-    column = _score_column([cells for _, cells, _ in lines], path)
-    items: list[tuple[str | float, ...]] = []
-    for index, (number, cells, section) in enumerate(lines):
-        if column is None and len(cells) == 4:
-            items.append((*cells, section))
-        elif column is not None and len(cells) > max(column, 2) and _NUMBER.fullmatch(cells[column]):
-            words = [cell for at, cell in enumerate(cells) if at != column]
-            items.append((words[0], words[1], float(cells[column].replace(",", "."))))
-        elif items or index >= _MOST_TITLE_LINES:
+    """Rated pairs (word1, word2, score), or analogies (a, b, c, d, section) if the file has no numbers."""
+    lines = read_lines(path)
+    if score_column(lines, path) is not None:
+        pairs = [(*words, score) for _, words, score in scored_rows(lines, 2, path)]
+        return pd.DataFrame(pairs, columns=["word1", "word2", "score"]).dropna(ignore_index=True)
+    questions, section = [], ""
+    for number, cells in lines:
+        if cells[0].startswith(":"):
+            section = " ".join(cells).strip(": ")
+        elif len(words := list(filter(None, cells))) == 4:
+            questions.append((*words, section))
+        else:
             raise SemtorchError(f"{path}, line {number} cannot be read. {_FORMS}")
-    if not items:
+    if not questions:
         raise SemtorchError(f"{path} has no word pairs or analogies. {_FORMS}")
-    return pd.DataFrame(
-        items, columns=["a", "b", "c", "d", "section"] if column is None else ["word1", "word2", "score"]
-    )
-
-
-def _cells(line: str) -> list[str]:
-    separator = next((mark for mark in "\t;," if line.count(mark) >= 2), None)
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if separator else line.split()
-    return [cell.strip() for cell in cells if cell.strip()]
-
-
-def _score_column(rows: list[list[str]], path: Path) -> int | None:
-    """The one column that mostly holds numbers; None for analogies."""
-    width = max(map(len, rows), default=0)
-    numbers = [sum(len(row) > at and bool(_NUMBER.fullmatch(row[at])) for row in rows) for at in range(width)]
-    columns = [at for at, count in enumerate(numbers) if count and count >= (len(rows) - _MOST_TITLE_LINES) / 2]
-    columns = [at for at in columns if numbers[at] > max(numbers) / 2]
-    if len(columns) > 1:
-        listed = ", ".join(str(at + 1) for at in columns[:5])
-        raise SemtorchError(f"{path}: columns {listed} all hold numbers. Keep only the two words and the score.")
-    return columns[0] if columns else None
+    return pd.DataFrame(questions, columns=["a", "b", "c", "d", "section"])

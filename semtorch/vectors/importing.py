@@ -27,7 +27,7 @@ def _read_text(path: Path, encoding: str) -> dict[str, np.ndarray]:
     rows: dict[str, np.ndarray] = {}
     with open_text(path, encoding, "Set data.encoding, or end the name of a binary file in .bin.") as stream:
         lines = ((n, line.replace("\t", " ").strip(" \n")) for n, line in enumerate(stream, 1) if not line.isspace())
-        first = next(lines, (0, ""))
+        first = next(lines, (1, ""))
         head = first[1].split(" ")
         has_header = len(head) == 2 and all(part.isdecimal() for part in head)
         dim, read = int(head[1]) if has_header else len(head) - 1, 0

@@ -1,0 +1,57 @@
+"""What a released version saved must open whole in every later one."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import semtorch
+from semtorch.corpus import store
+from semtorch.corpus.tokenizer import tokenize
+from semtorch.run import run as run_format
+from semtorch.sgns import checkpoint
+from semtorch.tasks.changes import changes
+from tests.fixtures.make import RUNS, SETTINGS
+
+VERSIONS = sorted((Path(__file__).parent / "fixtures").glob("v*"))
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
+def saved(request, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "saved"))
+    return json.loads(Path("expected.json").read_text())
+
+
+def test_the_current_versions_have_fixtures():
+    newest = VERSIONS[-1]
+    assert semtorch.load(newest / "joint").header["format_version"] == run_format.FORMAT_VERSION
+    assert store.Store(next(newest.glob("stores/*"))).manifest["format_version"] == store.FORMAT_VERSION
+    saved = checkpoint.read_checkpoint(newest / "joint/checkpoints/last.ckpt")
+    assert saved["semtorch"]["format_version"] == checkpoint.FORMAT_VERSION
+
+
+@pytest.mark.parametrize("name", [*RUNS, "joint/checkpoints/last.ckpt"])
+def test_old_runs_give_their_answers(saved, name):
+    run, expected = semtorch.load(name), saved[name.split("/")[0]]
+    for period, neighbours in expected["neighbours"].items():
+        assert dict(run[period].most_similar("mouse", topn=2)) == pytest.approx(dict(neighbours), abs=1e-5)
+    if name in RUNS:
+        for table, text in expected["tables"].items():
+            then, now = (pd.read_csv(io.StringIO(csv)) for csv in (text, run.tables()[table].head(3).to_csv()))
+            pd.testing.assert_frame_equal(now[list(then)], then)
+        assert changes(run).table["word"][0] == "mouse"
+
+
+def test_an_old_store_holds_its_texts_and_an_old_checkpoint_resumes(saved, capsys):
+    old = store.Store(next(Path("stores").iterdir()))
+    texts = [text for text, _ in old.records(np.arange(len(old.documents)))]
+    assert tokenize(" ".join(texts)) == [old.words[0][word] for word in old.words[1][old.tokens]]
+    assert old.column("author", "")[1] == "author1"
+
+    resumed = semtorch.train(old.folder, out="stopped", **SETTINGS)
+    assert "Resuming from step 3 of 5" in capsys.readouterr().out
+    assert resumed.changes()["word"][0] == "mouse"
