@@ -154,3 +154,17 @@ def test_vectors_from_elsewhere_are_aligned(tmp_path, form):
     paths[1].write_bytes(paths[1].read_bytes()[:-30])
     with pytest.raises(SemtorchError, match=paths[1].name):
         semtorch.train(paths, model="vectors")
+
+
+def test_strata_that_do_not_span_periods_are_refused(corpus_file):
+    with pytest.raises(SemtorchError, match=r"change\.unit=year instead"):
+        semtorch.train(corpus_file, period="10y", within="year", **COUNTED)
+
+
+def test_reprints_are_no_evidence():
+    random, frame = np.random.default_rng(0), topic_frame(200)
+    frame = pd.concat([frame.assign(late=random.integers(2, size=200))] * 5)
+    frame["year"] = 1900 + 50 * frame["late"] + random.integers(50, size=len(frame))
+    table = semtorch.train(frame, period="50y", words=pd.Series(frame["text"].iloc[0].split()), **COUNTED).changes()
+    assert table["q_value"].notna().sum() > 20
+    assert significant(table) == []

@@ -76,6 +76,7 @@ def test_frames_folders_and_other_encodings_give_the_same_store(tmp_path):
         ("a.csv", 'year,text\n1990,"a\n1991,b\n', "line 2 is broken"),
         ("a.csv", "date,text\n01/02/2003,a\n", "line 2.*data.day_first"),
         ("a.csv", "date,text\n1990,a\nsoon,b\n", "line 3: 'soon' is not a date"),
+        ("a.csv", "year,text\n2002-03,a\n2003-04,b\n", "pairs of years"),
         ("a.csv", "year,text\n", "No words"),
         ("a.csv", CLEAN.encode("cp1252"), "a.csv is not utf-8.*data.encoding"),
         ("a.jsonl", JSONL + '{"text": "cut', "line 3 is not JSON"),

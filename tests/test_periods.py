@@ -34,6 +34,8 @@ def test_dates_in_file_names():
     names = ["1990/a.txt", "ALB_25_1970.txt", "news-2012-07-06.txt", "2012/07/x.txt", "notes.txt"]
     expected = [make_date(1990), make_date(1970), make_date(2012, 7, 6), make_date(2012, 7), UNDATED]
     assert dates_in_names(names) == expected
+    names = ["doc1000_1900.txt", "1950/a_1234.txt", "1990-1999.txt", "a_1234_1990.txt"]
+    assert dates_in_names(names) == [make_date(1900), make_date(1950), make_date(1990), UNDATED]
     assert dates_in_names(["doc_0007.txt", "doc_1990.txt"]) == [UNDATED, UNDATED]
 
 
@@ -68,3 +70,9 @@ def test_chosen_periods_are_few_and_hold_every_document(seed):
     spans = choose_spans(days, np.full(500, Precision.DAY), rng.integers(1, 10 ** rng.integers(2, 6), 500))
     assert 2 <= len(spans) <= 10
     assert (sum((span.start <= days) & (days < span.stop) for span in spans) == 1).all()
+
+
+def test_two_chosen_periods_are_not_lopsided():
+    days = np.array([make_date(year).day for year in range(1900, 2027)])
+    spans = choose_spans(days, np.full(127, Precision.YEAR), np.full(127, 1000))
+    assert [label(span) for span in spans] == ["1900-1949", "1950-2026"]

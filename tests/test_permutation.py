@@ -110,6 +110,6 @@ def test_bundles_are_even_and_never_mix_periods_or_strata():
 def test_standing_removes_a_trend_with_frequency():
     random = np.random.default_rng(0)
     frequency = random.lognormal(5, 1.5, 5000)
-    standing = against_peers((3 + random.normal(size=5000)) / frequency**0.3, frequency)
+    standing = against_peers((3 + random.normal(size=5000)) / frequency**0.3, frequency, 0)
     assert abs(stats.spearmanr(standing, frequency).statistic) < 0.05
     assert standing[frequency < 100].std() == pytest.approx(standing[frequency > 1000].std(), rel=0.15)

@@ -101,3 +101,9 @@ semtorch.load({str(saved_run.path)!r}).changes()
 assert not {{"pytorch_lightning", "numba", "transformers", "hydra"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_failed_model_leaves_the_old_run_whole(copy, corpus_file):
+    with pytest.raises(TypeError):
+        semtorch.train(corpus_file, model="custom", function="json.loads", out=copy, overwrite=True, **QUICK)
+    assert semtorch.load(copy).changes()["word"][0] == "mouse"

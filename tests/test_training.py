@@ -96,7 +96,7 @@ def test_a_word_has_no_row_and_no_score_where_it_is_rare():
     assert changes.loc["pager", ["first_period", "last_period"]].tolist() == ["2000-2009", "2010-2019"]
     cosine = torch.cosine_similarity(*(torch.tensor(run[p]["pager"]) for p in run.periods[1:]), dim=0)
     assert changes.loc["pager", "cosine_distance"] == pytest.approx(1 - cosine.item(), abs=1e-5)
-    with pytest.raises(KeyError, match="used only 1 time"):
+    with pytest.raises(KeyError, match="used 1 time"):
         run["1990-1999"]["pager"]
 
 

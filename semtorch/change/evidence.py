@@ -98,7 +98,7 @@ def _testable(units: Units, ordered: bool) -> bool:
 
 
 def _too_few_units(units: Units, ordered: bool, words: int) -> str | None:
-    remedy = "Set change.unit to something finer (document), if such units are independent."
+    remedy = "If finer units are independent, name them with change.unit, or split the texts into more documents."
     if not _testable(units, ordered):
         return f"With only {units.description}, no word could be significant, so nothing was tested. {remedy}"
     together = int(np.ceil(units.smallest_p() * words / SIGNIFICANT))

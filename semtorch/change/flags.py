@@ -41,11 +41,10 @@ def find_flags(corpus: Corpus, words: np.ndarray, sides: np.ndarray) -> list[str
             flags[slot].append(
                 f'phrase "{" ".join(pair)}" ({together[slot, side, right, side]} of {uses[slot, side]} uses)'
             )
-    most = top_documents.sum(2)
-    for slot, side in np.argwhere((most > _MOST * uses) & (uses > 0)):
-        flags[slot].append(
-            f"few documents ({most[slot, side]} of {uses[slot, side]} uses in {(top_documents[slot, side] > 0).sum()})"
-        )
+    most, documents = top_documents.sum(2), (top_documents > 0).sum(2)
+    for slot in np.flatnonzero((most > _MOST * uses).any(1)):
+        side = int((most[slot] / uses[slot].clip(min=1)).argmax())
+        flags[slot].append(f"few documents ({most[slot, side]} of {uses[slot, side]} uses in {documents[slot, side]})")
     return ["; ".join(found) or None for found in flags]
 
 

@@ -16,10 +16,13 @@ from semtorch.change.usage_distances import usage_distances
 from semtorch.change.vector_scores import Changes, score_vectors, vector_distances
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
+from semtorch.errors import SemtorchError
 from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 
 log = logging.getLogger(__name__)
+
+_LEAST_SPANNING = 0.2
 
 
 def timeline_of(corpus: Corpus) -> Timeline:
@@ -30,7 +33,15 @@ def timeline_of(corpus: Corpus) -> Timeline:
 def read_strata(corpus: Corpus, settings: ChangeSettings) -> np.ndarray | None:
     if settings.within is None:
         return None
-    return pd.factorize(corpus.store.column(settings.within, "change.within"), sort=True)[0]
+    strata, used = pd.factorize(corpus.store.column(settings.within, "change.within"), sort=True)[0], corpus.documents()
+    spanned = pd.Series(corpus.document_period[used]).groupby(strata[used]).transform("nunique").to_numpy() > 1
+    share = np.average(spanned, weights=np.diff(corpus.store.document_offsets)[used])
+    if share < _LEAST_SPANNING and len(corpus.periods) > 1:
+        raise SemtorchError(
+            f"change.within={settings.within} leaves too little to compare: {share:.0%} of the text has a value that "
+            f"occurs in two periods. To treat each value as independent, set change.unit={settings.within} instead."
+        )
+    return strata
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The table of changes.csv: which words it has, its columns and its order."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,11 +22,15 @@ _LABELS = ["change_point", "shape", "change_point_earliest", "change_point_lates
 def read_word_list(settings: ChangeSettings) -> list[str] | None:
     if settings.words is None:
         return None
-    lines: Iterable[str] = settings.words
-    if not isinstance(settings.words, list | tuple):
+    lines: Iterable[object] = settings.words
+    if isinstance(settings.words, str | os.PathLike):
+        if not Path(settings.words).expanduser().exists():
+            raise SemtorchError(
+                f"No such file: {settings.words}. change.words takes a file with one word on each line."
+            )
         with open_text(Path(settings.words).expanduser()) as stream:
             lines = list(stream)
-    words = list(dict.fromkeys(line.strip() for line in lines if line.strip()))
+    words = list(dict.fromkeys(filter(None, (str(line).strip() for line in lines))))
     if not words:
         raise SemtorchError(f"change.words={settings.words} is empty. It needs one word on each line.")
     return words
@@ -78,9 +83,13 @@ def _exactly(table: pd.DataFrame, wanted: list[str], vectors: PeriodVectors, min
     totals = [None] * len(vectors.words) if vectors.counts is None else vectors.counts.sum(axis=0).tolist()
     uses = dict(zip(vectors.words, totals, strict=True))
 
+    embedded = {vectors.words[index] for index in np.unique(vectors.row_words)}
+
     def reason(form: str) -> str:
-        if form in uses:
+        if form in embedded:
             return f"fewer than two periods have a vector and {min_count} uses of it (change.min_count)"
+        if form in uses:
+            return "no vector: rarer than data.min_count in each period, or not a target of the contextual model"
         if (parts := tokenize(form)) != [form]:
             return f"not one word: the tokenizer reads it as [{', '.join(parts)}]"
         return "absent from the periods, or rarer than data.min_count"

@@ -16,6 +16,7 @@ _PLENTY = 40  # finer units than these would add little power
 _MOST = 128  # more units are tied into bundles, which are just as exchangeable and far cheaper to deal
 _MOST_STRATIFIED = 512
 _RUNS = 48
+_LEAST_REPRINT_TOKENS = 30  # shorter texts are often alike by chance
 _DEALS_PER_WORD, _ENOUGH_DEALS = 20, 20_000  # a lone word needs p <= .05 / words
 
 
@@ -48,18 +49,21 @@ def choose_units(corpus: Corpus, unit: str | None, strata: np.ndarray | None, wo
     days, precisions = (store.documents[name].to_numpy()[documents] for name in ("day", "precision"))
     dated = bool((precisions != Precision.UNDATED).all())
 
+    hashes = _content_hashes(corpus, documents, seed)
+    original = _first_copies(corpus, documents, hashes)
+
     def units(keys: np.ndarray, description: str, order: np.ndarray | None = None) -> Units:
-        return make_units(corpus.document_period, keys, strata, description, seed, order)
+        return make_units(corpus.document_period, keys[original], strata, description, seed, order)
 
     def by_document() -> Units:
-        return units(np.arange(len(documents)), "documents", _content_hashes(corpus, documents, seed))
+        return units(np.arange(len(documents)), "documents", hashes)
 
     if unit == DOCUMENTS:
         return by_document()
-    if unit is not None and unit[:1].isdigit() and dated:
+    if unit is not None and str(unit)[:1].isdigit() and dated:
         return units(blocks_of_time(unit, days, "change.unit"), f"blocks of {unit}")
     if unit is not None:
-        values = store.column(unit, "change.unit")[documents]
+        values = store.column(str(unit), "change.unit")[documents]
         if (values == "").any():
             raise SemtorchError(f"change.unit={unit} is empty in {(values == '').sum():,} documents. Fill it in.")
         return units(pd.factorize(values, sort=True)[0], f"values of {unit}")
@@ -120,8 +124,15 @@ def make_units(
     return Units(of_document, period, stratum, description)
 
 
+def _first_copies(corpus: Corpus, documents: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """For each document, the first of its copies in its period. A reprint is no new evidence, so it joins that unit."""
+    places = np.arange(len(documents))
+    first = pd.Series(places).groupby([hashes, corpus.document_period[documents]]).transform("first").to_numpy()
+    return np.where(np.diff(corpus.store.document_offsets)[documents] >= _LEAST_REPRINT_TOKENS, first, places)
+
+
 def _content_hashes(corpus: Corpus, documents: np.ndarray, seed: int) -> np.ndarray:
-    """A random order that ignores the order of the files, and keeps repeated documents side by side."""
+    """From each document's length and sixteen of its words, so the order of the files plays no part."""
     start, stop = corpus.store.document_offsets[documents], corpus.store.document_offsets[documents + 1]
     hashes = pd.util.hash_array(stop - start) + np.uint64(seed)
     for sixteenth in range(16):

@@ -90,9 +90,11 @@ def split_by(documents: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
 
 
 def remove_unit_means(usages: UnitSums) -> None:
-    """What all the words of a unit share is its style or its news, and not the meaning of any one."""
+    """A shift that all the words of a unit share is its style or its news, and not the meaning of any one."""
+    means = usages.sums.sum(axis=0, dtype=np.float64) / usages.counts.sum(axis=0).clip(min=1)[:, None]
     for sums, counts in zip(*usages, strict=True):
-        sums -= counts[:, None] * (sums.sum(axis=0, dtype=np.float64) / max(counts.sum(), 1)).astype(np.float32)
+        shift = (sums.sum(axis=0, dtype=np.float64) - counts @ means) / max(counts.sum(), 1)
+        sums -= counts[:, None] * shift.astype(np.float32)
 
 
 @compiled

@@ -53,7 +53,10 @@ def evaluate(values: dict[str, Any]) -> None:
     out = Path(typed_out).expanduser() if typed_out else free_folder(Path("runs", name))
     result = _run_task(name, task, checkpoint, _keywords(values), out)
     shown = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
-    print(shown.fillna(float("nan")).to_string(index=False, float_format="{:.3f}".format, na_rep=""))
+    if shown.empty:
+        print("No word is scored: that takes two periods with change.min_count uses of it.")
+    else:
+        print(shown.fillna(float("nan")).to_string(index=False, float_format="{:.3f}".format, na_rep=""))
     for line in filter(None, [result.conclusion, f"Saved in {out}."]):
         print(line)
 

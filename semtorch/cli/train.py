@@ -84,7 +84,7 @@ def print_changes(run: "Run") -> None:
     now = top["peak_period"].where(
         top["peak_period"].notna() & (top["peak_period"] != top["first_period"]), top["last_period"]
     )
-    then_title, now_title = ("then", "now") if run.header["ordered"] else ("in", "in")
+    then_title, now_title = ("then", "now") if run.header["ordered"] else ("one group", "another")
     if len(run.periods) == 2:
         then_title, now_title = f"{then_title}: {run.periods[0]}", f"{now_title}: {run.periods[1]}"
     columns = [

@@ -20,7 +20,7 @@ import regex
 from filelock import FileLock
 
 from semtorch.corpus import store
-from semtorch.corpus.dates import UNDATED, AmbiguousDateError, Date, infer_day_first, parse_date
+from semtorch.corpus.dates import UNDATED, AmbiguousDateError, Date, are_sessions, infer_day_first, parse_date
 from semtorch.corpus.encoder import Encoder, Pieces, cut_at_spaces
 from semtorch.corpus.sources import Inputs, Source, find_inputs, path_entries
 from semtorch.corpus.store import Store
@@ -156,6 +156,10 @@ def _batches(inputs: Inputs, settings: DataSettings, documents: dict[str, list[A
 
 def _parse_dates(source: Source, lines: list[int], texts: list[str | None], day_first: bool | None) -> list[Date]:
     written = [text for text in dict.fromkeys(texts) if text is not None]
+    if are_sessions(written):
+        raise SemtorchError(
+            f"{source.place}: dates like {written[0]} seem to be pairs of years. Keep only the first year."
+        )
     if day_first is None:
         day_first = infer_day_first(written)
     parsed: dict[str | None, Date] = {None: UNDATED if written else source.date}

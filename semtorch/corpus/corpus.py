@@ -126,8 +126,8 @@ def _assign_periods(
         if left_out["no date"] > dated.sum():
             raise SemtorchError(
                 f"{left_out['no date']:,} of {has_words.sum():,} documents have no date, the first at "
-                f"{_place(store, has_words & ~dated)}. Name the date column with data.date_column, or put a year in "
-                "each file's name. To compare undated files, list them in data.path and set no periods."
+                f"{_place(store, has_words & ~dated)}. Name the date column with data.date_column, or put one year "
+                "(1000 to 2099) in every file's name. To compare undated files, list them and set no periods."
             )
         if step is not None:
             spans = spans_from_step(step, days[dated])

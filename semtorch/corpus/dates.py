@@ -101,6 +101,12 @@ def infer_day_first(texts: Sequence[str]) -> bool | None:
     return None
 
 
+def are_sessions(texts: Sequence[str]) -> bool:
+    """Whether dates like 2002-03 and 2003-04 are really pairs of years, which look like months."""
+    found = [re.fullmatch(r"(\d{4})[-/](\d\d)", text) for text in map(_tidy, texts) if text not in _MISSING]
+    return len(found) > 1 and all(pair and (int(pair[1]) + 1) % 100 == int(pair[2]) for pair in found)
+
+
 def dates_in_names(names: Sequence[str]) -> list[Date]:
     """The date in each relative path, such as `1990/a.txt` or `news-2012-07-06.txt`."""
 
@@ -114,9 +120,16 @@ def dates_in_names(names: Sequence[str]) -> list[Date]:
 
 
 def _date_in_name(name: str) -> Date:
-    found = _IN_PATH.search(name)
-    if not found:
+    candidates = list(_IN_PATH.finditer(name))
+    for stands_out in (r"(?<![^/])\d+(/|$)", r"(?<![^\W_])\d"):  # a folder of its own; not the end of a word
+        if len({found[1] for found in candidates}) > 1:
+            candidates = [
+                found for found in candidates if re.compile(stands_out).match(name, found.start())
+            ] or candidates
+    is_range = len(candidates) == 2 and name[candidates[0].end() : candidates[1].start()] == "-"
+    if len({found[1] for found in candidates}) != 1 and not is_range:
         return UNDATED
+    found = candidates[0]
     try:
         return make_date(found[1], found[3], found[4])
     except ValueError:

@@ -130,7 +130,8 @@ def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray) ->
     spans: list[Span] = []
     for step in steps_for(Precision(precisions.min())):
         coarser = _occupied(step, days)
-        if spans and len(coarser) < 2:
+        lopsided = len(coarser) == 2 and not 0.25 <= words[days < coarser[0].stop].sum() / words.sum() <= 0.75
+        if spans and (len(coarser) < 2 or lopsided):
             break
         spans = coarser
         if len(spans) <= most:

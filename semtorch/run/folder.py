@@ -39,14 +39,17 @@ def _is_run(folder: Path) -> bool:
     return False
 
 
-def check_writable(folder: Path, overwrite: bool) -> None:
+def check_writable(folder: Path, overwrite: bool, resumable: bool = True) -> None:
     """Refuse a folder in which we would replace a finished run, or files that are not ours."""
     if folder.exists() and not folder.is_dir():
         raise FolderTakenError(f"{folder} is a file. Choose a folder for out=.")
     if _is_run(folder):
         if not overwrite:
             raise FolderTakenError(f"{folder} already holds a run. Choose another out=, or add overwrite=true.")
-    elif not (folder / UNFINISHED).exists():
+    elif (folder / UNFINISHED).exists():
+        if (folder / CHECKPOINT).exists() and not (resumable or overwrite):
+            raise FolderTakenError(f"{folder} holds an unfinished run. Choose another out=, or add overwrite=true.")
+    else:
         for name in _RESULTS:
             if (folder / name).exists():
                 raise FolderTakenError(f"{folder} is not a run, and its {name} would be lost. Choose another out=.")

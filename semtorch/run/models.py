@@ -1,7 +1,6 @@
 """Each kind of model behind one call, and the scoring that suits it."""
 
 import importlib
-import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,7 +21,7 @@ from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
 
-log = logging.getLogger(__name__)
+SKIP_GRAM = ("joint", "sgns")
 
 
 @dataclass
@@ -38,7 +37,7 @@ Fit = Callable[[dict[str, Any], Path | None], Trained]  # from the run's header 
 def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -> tuple[TrainSettings, Fit]:
     """All that can refuse the job. Returns the settings with their defaults settled, and the long part."""
     compute, name = Compute.of(settings), settings.model.name
-    if name in ("joint", "sgns"):
+    if name in SKIP_GRAM:
         from semtorch.sgns.fit import build_module, fit  # Lightning takes seconds to import
         from semtorch.sgns.modules import with_epochs
 

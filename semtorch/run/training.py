@@ -5,7 +5,7 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -49,7 +49,7 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
     settings.check()
     out = None if settings.out is None else Path(settings.out).expanduser()
     if out:
-        layout.check_writable(out, settings.overwrite)
+        layout.check_writable(out, settings.overwrite, resumable=settings.model.name in models.SKIP_GRAM)
     wanted = read_word_list(settings.change)
 
     with announcing(settings.trainer.progress), ExitStack() as held:
@@ -63,21 +63,21 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
             return None
 
         if settings.model.name == "vectors":
-            run = _align_imported(settings, wanted)
-            folder = claim(None)
+            run, folder = _align_imported(settings, wanted), None
         else:
             corpus = Corpus.open(settings.data)
             announce_periods(corpus)
             scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
             settings, fit = models.prepare(corpus, settings, wanted)
             header = describe_run(settings, corpus)
-            folder = claim(_job(header))
+            # Only checkpoints need the folder early. Any other model leaves an old run whole until it has finished.
+            folder = claim(_job(header)) if settings.model.name in models.SKIP_GRAM else None
             trained = fit(header, folder / layout.CHECKPOINT if folder else None)
             del fit
             gc.collect()  # Lightning holds the trainer's weights in a cycle
             run = scored_run(header, trained, scorer)
         run.metrics["total_seconds"] = time.perf_counter() - started
-        if folder:
+        if folder := folder or claim(None):
             run.write(folder)
     return run
 
@@ -150,7 +150,9 @@ def describe_run(settings: TrainSettings, corpus: Corpus | None = None) -> dict[
         settings = replace(settings, data=replace(settings.data, path="<DataFrame>"))
 
     def plain(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
+        return (
+            value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, Iterable) else str(value)
+        )
 
     return {
         "kind": settings.model.name,

@@ -29,8 +29,8 @@ def changes(run: Run, **keywords: Any) -> Result:
     """
     settings = settings_of(run, keywords)
     before, wanted = settings_of(run, {}), read_word_list(settings.change)
-    if settings.model != before.model:
-        raise SemtorchError("task=changes does not train. To change model.* settings, run train.py.")
+    if (settings.model, settings.data.min_count) != (before.model, before.data.min_count):
+        raise SemtorchError("task=changes does not train. To change model.* or data.min_count, run train.py.")
     same_view = replace(settings.data, path=None, store=None) == replace(before.data, path=None, store=None)
     if run.header["store"] is None or (same_view and not settings.change.test and run.usages is None):
         if not same_view or settings.change.unit or settings.change.within:

@@ -19,7 +19,7 @@ from semtorch.tasks.comparing import STATIC_MODELS, log, model_settings, open_pe
 from semtorch.tasks.results import Result
 
 PLANTED_USES = (100, 3000)
-_PAIRS = 30
+_PAIRS, _LEAST_PAIRS = 30, 5
 _SHARE = 0.5
 _BANDS = ((40, 100), (100, 300), (300, 1000), (1000, 3000), (3000, 30_000))
 _BAND_SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -39,9 +39,10 @@ def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
     best = table.iloc[0]
     smallest = limits[limits["found"] >= _MOSTLY_FOUND].groupby("uses", sort=False)["share"].min()
     metrics = {"best_model": best["model"], "best_score": best["score"], "average_precision": best["mean"], **checks}
+    metrics["planted_words"] = bench.planted_words
     metrics["smallest_share_found"] = smallest.reindex(limits["uses"].unique()).to_dict()
     lines = [
-        "Average precision at finding words of which half the uses were swapped; seeds is a Spearman correlation.",
+        f"Average precision at finding {bench.planted_words} half-swapped words; seeds is a correlation.",
         f"Best on this corpus: model={best['model']}, ranked by {best['score']}.",
         "\nShare of planted words with q <= .05, by the word's uses and the share of them that was swapped:",
         limits.pivot_table("found", "uses", "share", sort=False).to_string(float_format="{:.2f}".format),
@@ -61,6 +62,7 @@ def found_share(table: pd.DataFrame, words: list[str]) -> float:
 class Bench:
     def __init__(self, corpus: Corpus, settings: TrainSettings, methods: dict[str, TrainSettings]) -> None:
         self.corpus, self.settings, self.methods = corpus, settings, methods
+        self.planted_words = 0  # in the last comparison of methods
         self.random = np.random.default_rng(settings.seed)
         periods = np.arange(len(corpus.periods))
         self.later, self.ramp = periods >= len(periods) // 2, periods / periods[-1]
@@ -71,8 +73,8 @@ class Bench:
 
     def pairs(self, planter: Planter) -> np.ndarray:
         """In a small vocabulary, fewer pairs, so that most words stay as they were."""
-        pairs = planter.pairs(int(np.clip(planter.free.sum() // 30, 1, _PAIRS)), *PLANTED_USES)
-        if not len(pairs):
+        pairs = planter.pairs(int(np.clip(planter.free.sum() // 30, _LEAST_PAIRS, _PAIRS)), *PLANTED_USES)
+        if len(pairs) < _LEAST_PAIRS:
             raise SemtorchError("Too few words have 100 to 3,000 uses to plant change in. Use more text.")
         return pairs
 
@@ -140,6 +142,7 @@ class Bench:
             planter = self.planter(dealt)
             pairs = self.pairs(planter)
             planter.swap(pairs, _SHARE * course)
+            self.planted_words = pairs.size
             tables = self.score(planter.planted(), self.settings.seed)
             for model, table in tables.items():
                 by_cosine = table.sort_values("cosine_distance", ascending=False)

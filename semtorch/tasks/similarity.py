@@ -18,7 +18,7 @@ _FORMS = "Each line needs two words and a score, or four words (a is to b as c i
 
 
 def similarity(run: Run, path: str | os.PathLike[str] | None, period: str | None = None) -> Result:
-    """`spearman` for word pairs or `accuracy` for analogies: the mean over the periods that can be scored.
+    """`spearman` for word pairs or `accuracy` for analogies: the mean over periods, weighted by their items.
 
     Items with a word that a period lacks are left out of its score, and `coverage` is the share that remains.
     """
@@ -34,7 +34,9 @@ def similarity(run: Run, path: str | os.PathLike[str] | None, period: str | None
     table = pd.DataFrame(rows)
     if not table["scored"].any():
         raise SemtorchError(f"No item of {path} has all its words in the vocabulary. Check the file's language.")
-    metrics = {metric: table[metric].mean(), "coverage": table["coverage"].mean(), "items": len(items), "periods": rows}
+    known = table.dropna(subset=metric)
+    mean = np.average(known[metric], weights=known["scored"]) if len(known) else math.nan
+    metrics = {metric: mean, "coverage": table["coverage"].mean(), "items": len(items), "periods": rows}
     return Result("similarity", metrics, table, {"items": pd.concat(details)})
 
 

@@ -19,16 +19,19 @@ def align_periods(vectors: PeriodVectors) -> None:
     """
     dim = vectors.table.shape[1]
     sums, seen = np.zeros((len(vectors.words), dim), np.float32), np.zeros(len(vectors.words), bool)
+    thin = []
     for period in np.argsort(-np.diff(vectors.row_offsets), kind="stable").tolist():
         words, rows = vectors.of_period(period)
         shared = seen[words]
         if seen.any() and shared.sum() < 2 * dim:
-            log.warning(
-                "Period %s shares only %d words with the others, too few to align %d dimensions: its distances come "
-                "out too small. Lower model.dim, or use model=joint.",
-                *(vectors.periods[period], shared.sum(), dim),
-            )
+            thin.append(vectors.periods[period])
         if shared.any():
             rows[:] = rows @ orthogonal_procrustes(unit_rows(rows[shared]), unit_rows(sums[words[shared]]))[0]
         sums[words] += unit_rows(rows)
         seen[words] = True
+    if thin:
+        log.warning(
+            "Too few words are shared to align %d dimensions in %s, so distances there come out too small. "
+            "Lower model.dim, or use model=joint.",
+            *(dim, ", ".join(thin[:5]) + ", ..." * (len(thin) > 5)),
+        )

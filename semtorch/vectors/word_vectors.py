@@ -63,7 +63,7 @@ class WordVectors:
             return index
         form, parts = normalize(word.strip()), tokenize(word)
         if form in self.uses:
-            hint = f"It is used only {self.uses[form]} time(s) there. Lower data.min_count, or use longer periods."
+            hint = f"It is used {self.uses[form]} time(s) there: under data.min_count, or it was no contextual target."
         elif parts and parts != [form]:
             hint = f"The tokenizer splits it into: {', '.join(parts)}. Ask for one of those."
         else:
