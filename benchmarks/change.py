@@ -139,7 +139,8 @@ def main():
     measures = (planted, drift, dating, calibration, parity, frequency, order, gold)
     for measure in measures:
         if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            table = pd.DataFrame({f"seed {seed}": measure(seed) for seed in SEEDS})
+            seeds = SEEDS[:1] if measure is calibration else SEEDS  # each of its twenty deals has its own seed
+            table = pd.DataFrame({f"seed {seed}": measure(seed) for seed in seeds})
             show(measure.__name__, table.assign(mean=table.mean(axis=1)))
 
 

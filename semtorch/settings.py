@@ -122,7 +122,7 @@ class TrainerSettings:
 @dataclass
 class ChangeSettings:
     min_count: int = 20
-    words: str | None = None  # a file with one word a line; in Python also a list
+    words: str | list[str] | None = None  # a file with one word a line, or the words
     numbers: bool = False  # score tokens such as 1990 too
     test: bool = True
     unit: str | None = None  # a column, "document" or a length of time; None is the coarsest that is plentiful
@@ -173,6 +173,7 @@ class TrainSettings:
             if keyword not in spellings:
                 plain = [spelling for spelling in spellings if "." not in spelling]
                 raise SemtorchError(f"There is no setting {keyword}.{did_you_mean(keyword, plain)}")
+            value = value.tolist() if hasattr(value, "tolist") else value  # NumPy and pandas values
             section, _, name = spellings[keyword].rpartition(".")
             change = {section: replace(getattr(settings, section), **{name: value})} if section else {name: value}
             settings = replace(settings, **change)

@@ -12,6 +12,7 @@ from semtorch.errors import SemtorchError, did_you_mean
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # a wheel, or a checkout
 _FLAGS_WITH_VALUES = {"--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp", "--cfg", "-c"}
+_NULL_IS_TEXT = ("data.text_column", "data.date_column", "task.period")
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
 
 
@@ -52,7 +53,7 @@ def to_overrides(arguments: list[str], types: dict[str, Any], groups: tuple[str,
 
 
 def _value(key: str, text: str, kind: Any, sweep: bool) -> str:
-    if text == "null" and (kind not in (str, str | None, Any) or key in _RIVALS):
+    if text == "null" and key not in _NULL_IS_TEXT:
         return text
     if key == "data.path" and Path(text).expanduser().exists():
         return _quoted(text)

@@ -1,9 +1,10 @@
 """`model=ppmi` and `model=svd`."""
 
 import numpy as np
+import torch
 from scipy import sparse
 
-from semtorch.compute import Compute
+from semtorch.compute import Compute, require_memory
 from semtorch.corpus.corpus import Corpus
 from semtorch.counts.svd import truncated_svd
 from semtorch.counts.weighting import ppmi
@@ -16,6 +17,9 @@ from semtorch.vectors.period_vectors import PeriodVectors
 def count_vectors(corpus: Corpus, settings: ModelSettings, compute: Compute) -> PeriodVectors:
     """PPMI rows share their columns, the whole vocabulary. SVD rows are UΣ^power, and are then aligned."""
     offsets, row_words = corpus.rows()
+    if settings.name == "svd":  # the table and its copy, and the factorisation's float64 bases
+        needed = 8 * settings.dim * (len(row_words) + 4 * len(corpus.words))
+        require_memory(needed, torch.device("cpu"), "Lower model.dim, raise data.min_count, or use fewer periods.")
     parts: list[tuple[np.ndarray, np.ndarray | sparse.csr_array]] = []
     with compute.torch_threads():
         for period in range(len(corpus.periods)):

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from semtorch.jit import compiled
+
 
 def ppmi(counts: sparse.csr_array, smoothing: float = 0.75, shift: float = 1.0) -> sparse.csr_array:
     """max(0, log(P(c | w) / P(c)) - log shift), where P(c) follows the contexts' counts to the power `smoothing`.
@@ -10,11 +12,29 @@ def ppmi(counts: sparse.csr_array, smoothing: float = 0.75, shift: float = 1.0) 
     >>> ppmi(sparse.csr_array([[3.0, 1.0], [1.0, 3.0]])).toarray().astype(float).round(3).tolist()
     [[0.405, 0.0], [0.0, 0.405]]
     """
-    contexts = np.bincount(counts.indices, counts.data, counts.shape[1]) ** smoothing
-    words = counts @ np.ones(counts.shape[1])
-    ratios = counts.data / np.repeat((words * shift).astype(np.float32), np.diff(counts.indptr))
-    ratios /= (contexts / contexts.sum().clip(1)).astype(np.float32)[counts.indices]
-    weights = np.log(ratios.clip(min=1), dtype=np.float32)
-    positive = sparse.csr_array((weights, counts.indices.copy(), counts.indptr.copy()), shape=counts.shape)
-    positive.eliminate_zeros()
-    return positive
+    parts = counts.data, counts.indices, counts.indptr
+    return sparse.csr_array(_positive_logs(*parts, counts.shape[1], float(smoothing), float(shift)), shape=counts.shape)
+
+
+@compiled
+def _positive_logs(
+    counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray, width: int, smoothing: float, shift: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    contexts = np.zeros(width)
+    for cell in range(len(counts)):
+        contexts[columns[cell]] += counts[cell]
+    contexts = contexts**smoothing
+    scales = contexts.sum() / np.maximum(contexts, 1e-30) / shift
+    weights, kept, kept_offsets, end = (
+        np.empty(len(counts), np.float32),
+        np.empty_like(columns),
+        np.zeros_like(offsets),
+        0,
+    )
+    for row in range(len(offsets) - 1):
+        total = counts[offsets[row] : offsets[row + 1]].astype(np.float64).sum()
+        for cell in range(offsets[row], offsets[row + 1]):
+            weights[end], kept[end] = counts[cell] / total * scales[columns[cell]], columns[cell]
+            end += weights[end] > 1
+        kept_offsets[row + 1] = end
+    return np.log(weights[:end]), kept[:end].copy(), kept_offsets

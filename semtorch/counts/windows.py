@@ -1,6 +1,8 @@
 """How often each word stands near each other word."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +10,8 @@ from scipy import sparse
 from semtorch.corpus.corpus import Corpus
 from semtorch.jit import compiled
 
-_CHUNK_TOKENS = 1 << 22
+_CHUNK_TOKENS = 1 << 23
+_MOST_THREADS = 8  # each holds a matrix of its own
 _GAP = -1
 
 
@@ -19,6 +22,7 @@ def count_windows(
 
     Other words are dropped first, as in word2vec.
     """
+    threads = min(threads, _MOST_THREADS)
     size, tokens = min(size or len(corpus.words), len(corpus.words)), np.asarray(corpus.store.tokens)
 
     def count_chunk(sentences: np.ndarray) -> sparse.csr_array:
@@ -26,13 +30,14 @@ def count_windows(
         counts, columns, lengths = _count_rows(*index, window, size)
         return sparse.csr_array((counts, columns, np.append(0, lengths.cumsum()).astype(np.int32)), shape=(size, size))
 
+    # Equal chunks, the same number for each thread; a thread adds up its own.
     ends = np.cumsum(stops - starts + window)
-    chunks = np.split(np.arange(len(starts)), np.flatnonzero(np.diff(ends // _CHUNK_TOKENS)) + 1)
-    total = sparse.csr_array((size, size), dtype=np.float32)
+    pieces = threads * -(-int(ends[-1]) // (threads * _CHUNK_TOKENS))
+    chunks = np.split(np.arange(len(starts)), np.searchsorted(ends, np.arange(1, pieces) * ends[-1] // pieces))
     with ThreadPoolExecutor(threads) as pool:
-        for first in range(0, len(chunks), threads):
-            total = sum(pool.map(count_chunk, chunks[first : first + threads]), total)
-    return total
+        return reduce(
+            add, pool.map(lambda first: reduce(add, map(count_chunk, chunks[first::threads])), range(threads))
+        )
 
 
 @compiled
@@ -68,23 +73,27 @@ def _count_rows(
     counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
     lengths, end = np.zeros(len(offsets) - 1, np.int64), 0
     row, seen = np.zeros(size + 1, np.int32), np.empty(size + 2, np.int32)  # shifted by one, for the gap
-    for word in range(len(lengths)):
-        distinct = 0
-        for place in places[offsets[word] : offsets[word + 1]]:
-            for near in range(place - window, place + window + 1):
-                slot = np.uint32(stream[np.uint64(near)] + 1 if near != place else 0)
-                seen[np.uint32(distinct)] = slot
-                distinct += row[slot] == 0
-                row[slot] += 1
-        row[0], first = 0, end
-        if distinct * 64 > size:  # a scan is faster than a sort
+    for word in range(size):
+        uses, first, distinct = places[offsets[word] : offsets[word + 1]], end, 0
+        if len(uses) * window * 32 > size:  # scanning the whole row is then faster than listing what was seen
+            for place in uses:
+                for near in range(place - window, place + window + 1):
+                    row[np.uint32(stream[np.uint64(near)] + 1)] += 1
+            row[word + 1] -= len(uses)
             for column in range(size):
                 columns[end], counts[end] = column, row[column + 1]
                 end += row[column + 1] > 0
             row[:] = 0
         else:
+            for place in uses:
+                for near in range(place - window, place + window + 1):
+                    slot = stream[near] + 1 if near != place else 0
+                    seen[distinct] = slot
+                    distinct += row[slot] == 0
+                    row[slot] += 1
             for slot in np.sort(seen[:distinct])[1:]:
                 columns[end], counts[end], row[slot] = slot - 1, row[slot], 0
                 end += 1
+            row[0] = 0
         lengths[word] = end - first
     return counts[:end].copy(), columns[:end].copy(), lengths

@@ -85,9 +85,11 @@ class Run:
     def changes(self) -> "pd.DataFrame":
         """The table of changes.csv. A checkpoint holds none, so there it comes from the vectors alone, untested."""
         if "scores" not in self._parts:
+            from semtorch.change.table import read_word_list
             from semtorch.change.vector_scores import score_vectors
 
-            changes = score_vectors(self.vectors, build_settings(ChangeSettings, self.settings["change"]))
+            settings = build_settings(ChangeSettings, self.settings["change"])
+            changes = score_vectors(self.vectors, settings, read_word_list(settings))
             self._parts["scores"], self.header["change_method"] = changes.table, changes.method
         return self._part("scores").copy()
 

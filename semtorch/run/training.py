@@ -51,6 +51,7 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
     if out:
         layout.check_writable(out, settings.overwrite, resumable=settings.model.name in models.SKIP_GRAM)
     wanted = read_word_list(settings.change)
+    settings = replace(settings, change=replace(settings.change, words=wanted))  # the run must not depend on the file
 
     with announcing(settings.trainer.progress), ExitStack() as held:
 
@@ -149,20 +150,19 @@ def describe_run(settings: TrainSettings, corpus: Corpus | None = None) -> dict[
     if isinstance(settings.data.path, pd.DataFrame):
         settings = replace(settings, data=replace(settings.data, path="<DataFrame>"))
 
-    def plain(value: Any) -> Any:
-        return (
-            value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, Iterable) else str(value)
-        )
-
     return {
         "kind": settings.model.name,
         "semtorch_version": __version__,
-        "settings": json.loads(json.dumps(asdict(settings), default=plain)),
+        "settings": json.loads(json.dumps(asdict(settings), default=_plain)),
         "tokenizer": corpus and corpus.store.manifest["tokenizer"],
         "store": corpus and corpus.store.manifest["fingerprint"],
         "periods": corpus and corpus.describe_periods(),
         "ordered": corpus is None or corpus.ordered,
     }
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, Iterable) else str(value)
 
 
 def _job(header: dict[str, Any]) -> dict[str, Any]:

@@ -11,11 +11,12 @@ from semtorch.settings import ModelSettings
 from semtorch.sgns.kernels.choice import Kernel
 from semtorch.sgns.kernels.contract import TILE
 
-# The full-size steps that one row may take at once, with the default window and learning rate.
+# The full-size steps that one row may take at once, with the default window and learning rate. In the reference
+# kernel's worst case, 4 and 16 still keep quality, and 16 and 16 diverge.
 INPUT_STEPS = 2.0
 OUTPUT_STEPS = 6.0
 LANES_PER_PROCESSOR = 2
-MOST_REFERENCE_LANES = 264
+MOST_REFERENCE_LANES = LANES_PER_PROCESSOR * 132  # as on an H100
 TOKENS_PER_LANE = 8192
 
 

@@ -16,7 +16,7 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import ModelSettings
 from semtorch.sgns import concurrency
 from semtorch.sgns.kernels.choice import Kernel
-from semtorch.sgns.kernels.contract import Weights, padded_width
+from semtorch.sgns.kernels.contract import ROW_ALIGNMENT, Weights, padded_width
 from semtorch.sgns.plan import Plan, count_tokens
 from semtorch.sgns.sampler import Sampler
 
@@ -29,6 +29,13 @@ def with_epochs(settings: ModelSettings, corpus: Corpus) -> ModelSettings:
     """Settle the default: small periods need more passes before their rarer words mean anything."""
     epochs = int(np.clip(round(10 * (1e6 / corpus.period_sizes.mean()) ** 0.25), 5, 50))
     return replace(settings, epochs=settings.epochs or epochs)
+
+
+def _zero_rows(rows: int, width: int) -> Tensor:
+    """From NumPy, which asks the system for huge pages: rows are visited at random. Each starts on a cache line."""
+    memory = np.zeros(rows * width + ROW_ALIGNMENT, np.float32)
+    first = -memory.ctypes.data // memory.itemsize % ROW_ALIGNMENT
+    return torch.from_numpy(memory[first : first + rows * width].reshape(rows, width))
 
 
 class SkipGram(pl.LightningModule):
@@ -51,8 +58,9 @@ class SkipGram(pl.LightningModule):
         start = torch.zeros(len(corpus.words), width)
         generator = torch.Generator().manual_seed(seed)
         start[:, : settings.dim].uniform_(-1 / settings.dim, 1 / settings.dim, generator=generator)
-        self.register_buffer("inputs", start[torch.from_numpy(self.row_words)])
-        self.register_buffer("outputs", torch.zeros(output_rows, width))
+        inputs = _zero_rows(len(self.row_words), width)
+        self.register_buffer("inputs", torch.index_select(start, 0, torch.from_numpy(self.row_words), out=inputs))
+        self.register_buffer("outputs", _zero_rows(output_rows, width))
         self.plan = Plan(corpus, settings.epochs, seed, self.shared_contexts)
         self.tokens_done, self.loss = 0, math.nan
 

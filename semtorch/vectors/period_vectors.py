@@ -30,9 +30,14 @@ class PeriodVectors:
     ) -> "PeriodVectors":
         """From each period's word indices and their vectors."""
         offsets = np.cumsum([0, *(len(indices) for indices, _ in parts)])
-        indices = np.concatenate([np.sort(indices) for indices, _ in parts]).astype(np.int32)
-        rows = [vectors[np.argsort(indices)].astype(np.float32, copy=False) for indices, vectors in parts]
-        table = sparse.vstack(rows, format="csr") if sparse.issparse(rows[0]) else np.concatenate(rows)
+        indices, tables = (
+            np.concatenate([indices for indices, _ in parts]).astype(np.int32),
+            [rows for _, rows in parts],
+        )
+        table = sparse.vstack(tables, "csr") if sparse.issparse(tables[0]) else np.concatenate(tables, dtype=np.float32)
+        order = np.lexsort((indices, np.repeat(np.arange(len(parts)), np.diff(offsets))))
+        if (np.diff(order) < 0).any():
+            indices, table = indices[order], table[order]
         return cls(words, periods, counts, offsets, indices, table)
 
     @property

@@ -68,7 +68,7 @@ def train_lane(
     COLUMNS: tl.constexpr,
 ) -> None:
     lane = tl.program_id(0)
-    slots, loss, pairs = tl.arange(0, TILE), tl.zeros([TILE, TARGETS], tl.float32), tl.zeros([TILE], tl.float32)
+    slots, loss, pairs = tl.arange(0, TILE), tl.zeros([TILE], tl.float32), tl.zeros([TILE], tl.float32)
     tile, last_tile = lane * steps, tl.minimum(lane * steps + steps, tiles)
     while tile < last_tile:
         rate = first_rate + (last_rate - first_rate) * (tile - lane * steps + 0.5) / steps
@@ -95,50 +95,31 @@ def train_lane(
             is_target = is_context | is_negative
             target_step = rate * tl.load(output_damping + target, is_target, 0.0)
 
-            logits = tl.zeros([TILE, TARGETS], tl.float32)
-            for column in range(0, WIDTH, COLUMNS):
-                v = _read(inputs, row, row >= 0, column, WIDTH, COLUMNS)
-                u = _read(outputs, target, is_target, column, WIDTH, COLUMNS)
-                logits = tl.dot(v, tl.trans(u), logits)
-                if WIDTH <= COLUMNS:
-                    gradient, loss = _gradient(logits, pull, loss)
-                    _add(inputs, row, row >= 0, 0, tl.dot(gradient, u) * row_step[:, None], WIDTH, COLUMNS)
-                    _add(
-                        outputs,
-                        target,
-                        is_target,
-                        0,
-                        tl.dot(tl.trans(gradient), v) * target_step[:, None],
-                        WIDTH,
-                        COLUMNS,
-                    )
-            if WIDTH > COLUMNS:
-                gradient, loss = _gradient(logits, pull, loss)
-                for column in range(0, WIDTH, COLUMNS):
+            v = _read(inputs, row, row >= 0, 0, WIDTH, COLUMNS)
+            u = _read(outputs, target, is_target, 0, WIDTH, COLUMNS)
+            logits = tl.dot(v, tl.trans(u))
+            for column in tl.static_range(COLUMNS, WIDTH, COLUMNS):
+                more_u = _read(outputs, target, is_target, column, WIDTH, COLUMNS)
+                logits = tl.dot(_read(inputs, row, row >= 0, column, WIDTH, COLUMNS), tl.trans(more_u), logits)
+
+            error = tl.where(pull > 0, -logits, logits)
+            decay = tl.exp(-tl.abs(error))
+            loss += tl.sum(tl.abs(pull) * (tl.maximum(error, 0.0) + tl.log(1 + decay)), 1)
+            # The rate comes in after the products, where small steps cannot underflow half precision.
+            gradient = (pull * tl.where(error > 0, 1.0, decay) / (1 + decay)).to(tl.float16)
+
+            for column in tl.static_range(0, WIDTH, COLUMNS):
+                if column > 0:
                     v = _read(inputs, row, row >= 0, column, WIDTH, COLUMNS)
                     u = _read(outputs, target, is_target, column, WIDTH, COLUMNS)
-                    _add(inputs, row, row >= 0, column, tl.dot(gradient, u) * row_step[:, None], WIDTH, COLUMNS)
-                    _add(
-                        outputs,
-                        target,
-                        is_target,
-                        column,
-                        tl.dot(tl.trans(gradient), v) * target_step[:, None],
-                        WIDTH,
-                        COLUMNS,
-                    )
+                v_change = tl.dot(gradient, u) * row_step[:, None]
+                u_change = tl.dot(tl.trans(gradient), v) * target_step[:, None]
+                _add(inputs, row, row >= 0, column, v_change, WIDTH, COLUMNS)
+                _add(outputs, target, is_target, column, u_change, WIDTH, COLUMNS)
         pairs += contexts
         tile += 1
     tl.store(totals + 2 * lane, tl.sum(loss))
     tl.store(totals + 2 * lane + 1, tl.sum(pairs))
-
-
-@triton.jit
-def _gradient(logits: tl.tensor, pull: tl.tensor, loss: tl.tensor) -> Any:
-    error = tl.where(pull > 0, -logits, logits)
-    decay = tl.exp(-tl.abs(error))
-    loss += tl.abs(pull) * (tl.maximum(error, 0.0) + tl.log(1 + decay))
-    return (pull * tl.where(error > 0, 1.0, decay) / (1 + decay)).to(tl.float16), loss
 
 
 @triton.jit
