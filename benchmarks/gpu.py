@@ -16,7 +16,7 @@ def main() -> None:
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}", flush=True)
     commands = [
         "pytest -q -m gpu",
-        "benchmarks.concurrency --kernels triton",
+        "benchmarks.concurrency",
         f"benchmarks.training --accelerator gpu --dims 128 --threads {os.cpu_count()}",
         "benchmarks.counting --accelerator gpu",
     ]
