@@ -15,7 +15,7 @@ from semtorch.sgns.kernels.contract import TILE
 # kernel's worst case, 4 and 16 still keep quality, and 16 and 16 diverge.
 INPUT_STEPS = 2.0
 OUTPUT_STEPS = 6.0
-LANES_PER_PROCESSOR = 2
+LANES_PER_PROCESSOR = 2  # an H100 is no faster with more
 MOST_REFERENCE_LANES = LANES_PER_PROCESSOR * 132  # as on an H100
 TOKENS_PER_LANE = 8192
 
