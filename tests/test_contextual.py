@@ -27,7 +27,7 @@ def write_encoder(folder):
     config = transformers.BertConfig(
         vocab_size=len(pieces), max_position_embeddings=40, initializer_range=0.15, **sizes
     )
-    transformers.BertModel(config).save_pretrained(folder)
+    transformers.BertModel(config, add_pooling_layer=False).save_pretrained(folder)
     return str(folder)
 
 

@@ -69,8 +69,9 @@ class Encoder:
         lists = [m for m in self.model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth]
         if lists and self.layer < depth:
             lists[0][self.layer].register_forward_pre_hook(self._stop, with_kwargs=True)
-        # A name can come to mean other weights, so the cache goes by the weights themselves.
-        weights = [float(part.detach().flatten()[::97].double().sum()) for part in self.model.parameters()]
+        # A name can come to mean other weights, so the cache goes by them. A pooler is unused, and often random.
+        used = [part for name, part in self.model.named_parameters() if "pooler" not in name]
+        weights = [float(part.detach().flatten()[::97].double().sum()) for part in used]
         self.identity = [name, self.layer, self.marks, str(dtype), [f"{total:.5g}" for total in weights]]
 
     @staticmethod
