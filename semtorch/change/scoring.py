@@ -78,7 +78,8 @@ class TextScorer:
         """The test alone, which needs no model: a row for each word that two periods use enough."""
         least = max(self.settings.min_count, self.corpus.min_count)
         words = np.flatnonzero((self.corpus.counts >= least).sum(axis=0) >= 2)
-        words = words[[is_scored(self.corpus.words[word], self.settings, spellings(self.wanted)) for word in words]]
+        named = spellings(self.wanted)
+        words = words[[is_scored(self.corpus.words[word], self.settings, named) for word in words]]
         table = pd.DataFrame({"word": [self.corpus.words[word] for word in words]})
         with self.compute.torch_threads():
             return table.join(self._weigh(words, self.tested(table))[1].table)
