@@ -1,20 +1,16 @@
 """What a job may use: the device, the threads and the memory."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import psutil
 import torch
 
 from semtorch.errors import SemtorchError
 from semtorch.settings import TrainSettings
-
-_MOST_SCRATCH_BYTES = 600_000_000
 
 
 @dataclass(frozen=True)
@@ -56,14 +52,6 @@ def usable_devices(accelerator: str) -> list[str]:
         f"trainer.accelerator={accelerator} asks for a GPU, and torch {torch.__version__} finds none. "
         "Use trainer.accelerator=cpu, or install a CUDA build of torch on a machine with an NVIDIA GPU."
     )
-
-
-def scratch_array(*shape: int) -> np.ndarray:
-    """Float zeros. A large array lives in a temporary file, which the system pages in and out as needed."""
-    if 4 * np.prod(shape, dtype=float) <= _MOST_SCRATCH_BYTES:
-        return np.zeros(shape, np.float32)
-    with tempfile.TemporaryFile() as file:
-        return np.asarray(np.memmap(file, np.float32, "w+", shape=shape))
 
 
 def free_bytes(device: torch.device) -> int:

@@ -23,3 +23,14 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """
     close = difflib.get_close_matches(typed, list(known), n=2, cutoff=0.75)
     return f" Did you mean {' or '.join(close)}?" if close else ""
+
+
+def suggest(word: str, vocabulary: list[str]) -> str:
+    """The same for a word, which may only lack its letter case or its part of speech.
+
+    >>> suggest("run", ["run_verb", "Run", "rum"])
+    ' Did you mean run_verb or Run?'
+    """
+    key = word.casefold()
+    alike = [other for other in vocabulary if key in (other.casefold(), other.casefold().rpartition("_")[0])][:3]
+    return f" Did you mean {' or '.join(alike)}?" if alike else did_you_mean(word, vocabulary[:50_000])

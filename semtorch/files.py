@@ -20,6 +20,7 @@ from semtorch.errors import SemtorchError
 if TYPE_CHECKING:
     import pandas as pd
 
+READ_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -35,18 +36,24 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
             yield stream
     except FileNotFoundError:
         raise SemtorchError(f"No such file: {path}. Check the path.") from None
-    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+    except READ_ERRORS as error:
         raise SemtorchError(f"{path} cannot be read ({error}). Check that it is a whole, readable file.") from None
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = "utf-8", remedy: str = "Save it as UTF-8.") -> Iterator[IO[str]]:
+def decoding(stream: IO[bytes], encoding: str, place: object, remedy: str) -> Iterator[IO[str]]:
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     try:
-        with open_binary(path) as stream, io.TextIOWrapper(stream, codec) as text:
+        with io.TextIOWrapper(stream, codec) as text:
             yield text
     except UnicodeError:
-        raise SemtorchError(f"{path} is not {encoding} text. {remedy}") from None
+        raise SemtorchError(f"{place} is not {encoding} text. {remedy}") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = "utf-8", remedy: str = "Save it as UTF-8.") -> Iterator[IO[str]]:
+    with open_binary(path) as stream, decoding(stream, encoding, path, remedy) as text:
+        yield text
 
 
 @contextmanager

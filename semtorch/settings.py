@@ -3,6 +3,7 @@
 import codecs
 import math
 import numbers
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar, get_args
@@ -12,6 +13,7 @@ from semtorch.errors import SemtorchError, did_you_mean
 Settings = TypeVar("Settings")
 
 MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom")
+FORMATS = ("text", "csv", "excel", "parquet", "json", "jsonl", "xml", "sogou", "html", "conllu")
 ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
 KERNELS = ("auto", "numba", "triton", "reference")
 
@@ -38,18 +40,38 @@ class DataSettings:
     text_column: str | None = None
     date_column: str | None = None
     day_first: bool | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None  # None is UTF-8, or what the format says
+    format: str | None = None  # None goes by each file's name
+    record: str | None = None  # the XML element, or the JSON key, that holds the documents
+    filter: str | dict[str, Any] | None = None  # such as "country=CHN,IND; year>=1980"
+    max_unusable: float = 0.5  # the share of documents that may be undated or unreadable
+    clean: bool = True
+    keep_repeats: bool = False
+    language: str | None = None  # None segments Chinese where it finds it
+    dictionary: str | list[str] | None = None  # a file with one term a line, or the terms
+    simplify: bool | None = None  # None unifies the two Chinese scripts where they are mixed
+    lowercase: bool = True
+    tokenized: bool = False
+    tokens: str = "form"  # of CoNLL-U
     store: str | None = None
 
     def check(self) -> None:
         _check_range("data.min_count", self.min_count, 1)
-        _check_choice("data.day_first", self.day_first, (None, True, False))
+        _check_range("data.max_unusable", self.max_unusable, 0, 1, whole=False)
+        _check_choice("data.format", self.format, (None, *FORMATS))
+        _check_choice("data.tokens", self.tokens, ("form", "lemma", "lemma_pos"))
+        for name in ("day_first", "simplify"):
+            _check_choice(f"data.{name}", getattr(self, name), (None, True, False))
+        for name in ("clean", "keep_repeats", "lowercase", "tokenized"):
+            _check_choice(f"data.{name}", getattr(self, name), (True, False))
+        if not re.fullmatch(r"[a-zA-Z]{2,3}([-_]\w+)*", self.language or "und"):
+            raise SemtorchError(f"data.language={self.language} is not a language code. Give zh, lzh, en or the like.")
         if self.periods is not None and self.period is not None:
             raise SemtorchError("data.periods and data.period are both set. Give one of them.")
         if self.group is not None and self.period is not None:
             raise SemtorchError("data.group and data.period are both set. Give one of them.")
         try:
-            codecs.lookup(self.encoding)
+            codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise SemtorchError(f"data.encoding={self.encoding} is unknown. Try utf-8, gb18030 or cp1252.") from None
 
@@ -228,7 +250,12 @@ class MethodsTask:
     seeds: int = 3
 
 
-_TASK_SETTINGS = (SimilarityTask, ExportTask, ChangesTask, GoldTask, PlantedTask, ShiftedTask, MethodsTask)
+@dataclass
+class TermsTask:
+    name: str = "terms"
+
+
+_TASK_SETTINGS = (TermsTask, SimilarityTask, ExportTask, ChangesTask, GoldTask, PlantedTask, ShiftedTask, MethodsTask)
 TASKS: dict[str, type] = {task.name: task for task in _TASK_SETTINGS}
 
 

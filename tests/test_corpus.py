@@ -11,7 +11,7 @@ import pytest
 from semtorch import SemtorchError
 from semtorch.corpus.build import open_store
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.tokenizer import tokenize
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.settings import DataSettings
 from tests.corpora import topic_frame
 
@@ -118,14 +118,14 @@ def test_a_damaged_store_is_not_used(tmp_path):
 
 
 def test_counts_equal_brute_force_across_batches(monkeypatch):
-    monkeypatch.setattr("semtorch.corpus.build._BATCH_CHARACTERS", 5000)
+    monkeypatch.setattr("semtorch.corpus.batches._BATCH_CHARACTERS", 5000)
     monkeypatch.setattr("semtorch.corpus.corpus._COUNTING_TOKENS", 50)
     frame = topic_frame(100, seed=5).sample(frac=1, random_state=0)
     corpus = corpus_of(frame, periods=[[1990, 1995], [2000, 2010]], min_count=8)
     assert corpus.periods == ["1990-1994", "2000-2009"]
     assert corpus.left_out == {"outside the periods": frame["year"].between(1995, 1999).sum()}
     for period, years in enumerate([(1990, 1994), (2000, 2009)]):
-        expected = Counter(tokenize(" ".join(frame["text"][frame["year"].between(*years)])))
+        expected = Counter(Tokenizer().tokenize(" ".join(frame["text"][frame["year"].between(*years)])))
         assert corpus.counts.toarray()[period].tolist() == [expected[word] for word in corpus.words]
     assert (np.diff(corpus.counts.sum(axis=0)) <= 0).all()
 

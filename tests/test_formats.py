@@ -11,7 +11,6 @@ import pytest
 
 import semtorch
 from semtorch.corpus import store
-from semtorch.corpus.tokenizer import tokenize
 from semtorch.run import run as run_format
 from semtorch.sgns import checkpoint
 from semtorch.tasks.changes import changes
@@ -49,7 +48,7 @@ def test_old_runs_give_their_answers(saved, name):
 def test_an_old_store_holds_its_texts_and_an_old_checkpoint_resumes(saved, capsys):
     old = store.Store(next(Path("stores").iterdir()))
     texts = [text for text, _ in old.records(np.arange(len(old.documents)))]
-    assert tokenize(" ".join(texts)) == [old.words[0][word] for word in old.words[1][old.tokens]]
+    assert old.tokenizer.tokenize(" ".join(texts)) == [old.words[0][word] for word in old.words[1][old.tokens]]
     assert old.column("author", "")[1] == "author1"
 
     resumed = semtorch.train(old.folder, out="stopped", **SETTINGS)

@@ -25,7 +25,11 @@ def simulate(words, periods, effect=0.0, seed=0, dim=6, rate=10):
 def run_test(residuals, counts, periods, ordered=True, min_count=1, device="cpu", strata=None):
     units = Units(np.arange(len(periods)), periods, np.zeros_like(periods) if strata is None else strata, "")
     compute = Compute(torch.device(device), 1, 0)
-    return permutation_test(residuals, counts, np.arange(len(counts)), units, ordered, min_count, compute)
+    words = np.arange(len(counts))
+    p, deals = permutation_test(residuals, counts, words, units, ordered, min_count, compute, len(words))
+    q = np.full(len(p), np.nan)
+    q[np.isfinite(p)] = stats.false_discovery_control(p[np.isfinite(p)])
+    return p, q, deals
 
 
 @pytest.mark.parametrize("device", DEVICES)

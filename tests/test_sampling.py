@@ -5,7 +5,7 @@ import torch
 from scipy.stats import spearmanr
 
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.tokenizer import tokenize
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.settings import DataSettings, ModelSettings
 from semtorch.sgns.plan import PERIOD, START, STOP, Plan, cut_blocks
 from semtorch.sgns.sampler import Sampler, keep_probability
@@ -42,7 +42,7 @@ def test_a_long_text_without_punctuation_is_sampled_whole():
     blocks = cut_blocks(corpus)
     assert (blocks[:, STOP] - blocks[:, START]).max() < 10_000
     windows = Sampler(corpus, ModelSettings(sample=0), True, 1, CPU).windows(blocks, 1)
-    assert [corpus.words[row] for row in windows.output_rows] == tokenize(f"w1 w2 w3 {text} w4 w5")
+    assert [corpus.words[row] for row in windows.output_rows] == Tokenizer().tokenize(f"w1 w2 w3 {text} w4 w5")
     assert windows.sentences[:4].tolist() == [0, 0, 1, 2]
 
 

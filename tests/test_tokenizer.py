@@ -1,10 +1,14 @@
 import random
 from itertools import pairwise
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from semtorch.corpus.encoder import Encoder, cut_at_spaces
-from semtorch.corpus.tokenizer import normalize, tokenize
+from semtorch.corpus.tokenizer import Tokenizer
+
+normalize, tokenize = Tokenizer().word_of, Tokenizer().tokenize
 
 
 @pytest.mark.parametrize(
@@ -28,8 +32,9 @@ def test_words_stay_whole_in_any_script(text, words):
 
 
 def sentences_of(texts):
-    encoder = Encoder()
-    tokens, ends, text_ends = encoder.encode(cut_at_spaces(texts))
+    encoder = Encoder(Tokenizer())
+    wrapped = np.array(["." in text for text in texts])
+    tokens, ends, _, text_ends = encoder.encode(cut_at_spaces(pa.array(texts, pa.large_string()), wrapped))
     words = [normalize(encoder.forms[token]) for token in tokens]
     return [words[a:b] for a, b in pairwise([0, *ends])], [words[a:b] for a, b in pairwise([0, *text_ends])]
 

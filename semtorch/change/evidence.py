@@ -2,11 +2,12 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy.stats import false_discovery_control
 
 from semtorch.change.metric import learn_metric, unit_residuals, word_blocks
 from semtorch.change.permutation import contrast_statistics, make_contrasts, permutation_test
@@ -25,60 +26,76 @@ class Timeline:
     times: np.ndarray | None  # where each period lies; None for unordered groups
 
 
+class Weighed(NamedTuple):
+    """Some of the words, before the false discovery rate of all says which are significant."""
+
+    table: pd.DataFrame  # p_value, deals, choice, frequency; and shape, point, earliest, latest and peak in time
+    contrasts: np.ndarray  # (contrasts, periods)
+    metric: torch.Tensor
+
+
 @dataclass
 class Evidence:
     table: pd.DataFrame  # the test's columns of changes.csv
-    contrasts: np.ndarray  # (contrasts, periods)
-    choice: np.ndarray  # each word's strongest contrast
+    sides: np.ndarray  # (words, periods): 1 on one side of the word's strongest contrast, and -1 on the other
     frequency: np.ndarray  # n₁n₂/n across it
-    metric: torch.Tensor
     summary: dict[str, Any]
 
-    @property
-    def sides(self) -> np.ndarray:
-        """(words, periods): 1 on one side of the word's strongest contrast, and -1 on the other."""
-        return np.where(self.contrasts, 1, -1).astype(np.int8)[self.choice]
 
-
-def weigh_evidence(
-    usages: UnitSums, units: Units, timeline: Timeline, tested: np.ndarray, min_count: int, compute: Compute
-) -> Evidence:
-    """`tested` picks the words that get a p-value, and so share the false discovery rate."""
-    ordered, names = timeline.times is not None, np.array(timeline.periods, object)
-    metric = learn_metric(usages, compute.device)
+def weigh_words(
+    usages: UnitSums,
+    units: Units,
+    timeline: Timeline,
+    tested: np.ndarray,
+    family: int,
+    min_count: int,
+    compute: Compute,
+) -> Weighed:
+    """`tested` picks the words that get a p-value. They share one false discovery rate with `family` words in all."""
+    ordered, metric = timeline.times is not None, learn_metric(usages, compute.device)
     residuals, counts = unit_residuals(usages, metric), np.ascontiguousarray(usages.counts.T)
-    contrasts = make_contrasts(len(names), ordered)
+    contrasts = make_contrasts(len(timeline.periods), ordered)
     choice, frequency = _strongest(residuals, counts, contrasts[:, units.period], min_count)
+    p, deals = np.full((2, len(counts)), np.nan)
+    if len(tested) and _testable(units, ordered):
+        p[tested], deals[tested] = permutation_test(
+            residuals, counts, tested, units, ordered, min_count, compute, family
+        )
+    table = pd.DataFrame({"p_value": p, "deals": deals, "choice": choice, "frequency": frequency})
+    if timeline.times is not None:
+        table = table.join(find_shapes(residuals, counts, units.period, timeline.times, min_count))
+    return Weighed(table, contrasts, metric)
 
-    p, q, deals = (np.full(len(counts), np.nan) for _ in range(3))
-    note = _too_few_units(units, ordered, len(tested)) if len(tested) else None
+
+def conclude(weighed: pd.DataFrame, units: Units, timeline: Timeline, family: int) -> Evidence:
+    """From the tables of all the words that were weighed."""
+    ordered, names = timeline.times is not None, np.array(timeline.periods, object)
+    p, q, choice = weighed["p_value"].to_numpy(), np.full(len(weighed), np.nan), weighed["choice"].to_numpy()
+    q[np.isfinite(p)] = false_discovery_control(p[np.isfinite(p)])
+    significant, note = q <= SIGNIFICANT, _too_few_units(units, ordered, family) if family else None
     if note:
         log.warning("%s", note)
-    if len(tested) and _testable(units, ordered):
-        results = permutation_test(residuals, counts, tested, units, ordered, min_count, compute)
-        p[tested], q[tested], deals[tested] = results
-    significant = q <= SIGNIFICANT
 
-    table = pd.DataFrame({"p_value": p, "q_value": q, "deals": pd.array(deals, "Int64")})
-    if timeline.times is None:
+    table = pd.DataFrame({"p_value": p, "q_value": q, "deals": pd.array(weighed["deals"], "Int64")})
+    if not ordered:
         table["peak_period"] = np.where(significant & (len(names) > 2), names[choice], None)
     else:
-        shapes = find_shapes(residuals, counts, units.period, timeline.times, min_count)
-        table["shape"] = shapes["shape"].where(significant)
+        table["shape"] = weighed["shape"].where(significant)
         for column, source, shape in (
             ("change_point", "point", STEP),
             ("change_point_earliest", "earliest", STEP),
             ("change_point_latest", "latest", STEP),
             ("peak_period", "peak", TEMPORARY),
         ):
-            table[column] = np.where(table["shape"] == shape, names[shapes[source]], None)
+            table[column] = np.where(table["shape"] == shape, names[weighed[source]], None)
     summary = {
         "units": units.description,
         "tested_words": int(np.isfinite(p).sum()),
         "significant_words": int(significant.sum()) if np.isfinite(p).any() else None,
         "test_note": note,
     }
-    return Evidence(table, contrasts, choice, frequency, metric, summary)
+    sides = np.where(make_contrasts(len(names), ordered), 1, -1).astype(np.int8)[choice]
+    return Evidence(table, sides, weighed["frequency"].to_numpy(), summary)
 
 
 def _strongest(residuals: np.ndarray, counts: np.ndarray, sides: np.ndarray, min_count: int) -> tuple[np.ndarray, ...]:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from semtorch.change.usage import UnitSums
-from semtorch.compute import scratch_array
 
 _KEPT_DIM = 64
 _WORDS_PER_DIM = 4  # with fewer words, their covariance is not known
@@ -52,7 +51,7 @@ def unit_residuals(usages: UnitSums, metric: Tensor) -> np.ndarray:
     The direction of the mean itself counts extra: a new or lost sense makes uses less or more typical of the word.
     """
     units, words, dim = usages.sums.shape
-    result = scratch_array(words, units, metric.shape[1])
+    result = np.empty((words, units, metric.shape[1]), np.float32)
     for block in word_blocks(words, units * dim):
         residuals, means, counts = _centred(usages, block, metric.device)
         # If every use is alike, only rounding is left, and that is not exchangeable between units of unlike size.

@@ -67,11 +67,13 @@ def permutation_test(
     ordered: bool,
     min_count: int,
     compute: Compute,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """p, q and the number of deals for the rows `tested` of residuals (words, units, dim) and counts (words, units).
+    family: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """p and the number of deals for the rows `tested` of residuals (words, units, dim) and counts (words, units).
 
     p = (b + 1) / (deals + 1), where b deals reach the real statistic. Only deals in which the word could be scored
-    count, as the real one was. The deals double for each word until its decision is settled.
+    count, as the real one was. The deals double for each word until its decision is settled. If these words are a
+    fair share of a larger `family` that has one false discovery rate, the decision is the one in that family.
     """
     device, generator = compute.device, torch.Generator(compute.device).manual_seed(compute.seed)
     contrasts = torch.from_numpy(make_contrasts(units.period.max() + 1, ordered)).to(device).float()
@@ -90,7 +92,8 @@ def permutation_test(
     testable = (observed[:, 0] >= 0).cpu().numpy()
     exceeding, deals = np.zeros(len(tested)), np.zeros(len(tested))
     active, dealt, batch = np.flatnonzero(testable), 0, max(1, _DEAL_ROWS // len(contrasts))
-    most = np.clip(2 * len(active) / SIGNIFICANT, 4000, 2_000_000)
+    shares = family / len(tested)
+    most = np.clip(2 * shares * len(active) / SIGNIFICANT, 4000, 2_000_000)
     while len(active) and dealt < most:
         more = max(_FIRST_DEALS, dealt + 1)
         for done in range(0, more, batch):
@@ -99,22 +102,24 @@ def permutation_test(
             exceeding[active] += (null >= observed[active] * (1 - 1e-4)).sum(1).cpu().numpy()
             deals[active] += (null >= 0).sum(1).cpu().numpy()
         dealt += more
-        unsettled = np.flatnonzero(testable)[_unsettled(exceeding[testable], deals[testable])]
+        unsettled = np.flatnonzero(testable)[_unsettled(exceeding[testable], deals[testable], shares)]
         active = np.intersect1d(active, unsettled)
 
-    p, q = np.where(testable, (exceeding + 1) / (deals + 1), np.nan), np.full(len(tested), np.nan)
-    q[testable] = false_discovery_control(p[testable])
-    return p, q, deals.astype(np.int64)
+    return np.where(testable, (exceeding + 1) / (deals + 1), np.nan), deals.astype(np.int64)
 
 
-def _unsettled(exceeding: np.ndarray, deals: np.ndarray) -> np.ndarray:
+def _unsettled(exceeding: np.ndarray, deals: np.ndarray, shares: float) -> np.ndarray:
     """Words whose p, give or take three standard errors, could still fall on either side of the cutoff."""
 
-    def cutoff(p: np.ndarray) -> float:
-        return SIGNIFICANT * max(1, (false_discovery_control(p.clip(max=1)) <= SIGNIFICANT).sum()) / len(p)
+    def cutoff(p: np.ndarray, errors: int) -> float:
+        found = (false_discovery_control(p.clip(max=1)) <= SIGNIFICANT).sum()
+        elsewhere = (shares - 1) * max(0, found + errors * np.sqrt(found + 1))
+        return SIGNIFICANT * max(1, found + elsewhere) / (shares * len(p))
 
     low, high = (
         (np.sqrt(exceeding) - 1.5).clip(min=0) ** 2 / (deals + 1),
         (np.sqrt(exceeding + 1) + 1.5) ** 2 / (deals + 1),
     )
-    return (exceeding < _ENOUGH_EXCEEDING) & (low <= cutoff(low)) & (high >= cutoff((exceeding + 1) / (deals + 1)))
+    return (
+        (exceeding < _ENOUGH_EXCEEDING) & (low <= cutoff(low, 3)) & (high >= cutoff((exceeding + 1) / (deals + 1), -3))
+    )

@@ -12,7 +12,7 @@ _LEAST_DOCUMENTS_PER_PERIOD = 5
 
 
 def _view(corpus: Corpus, store: Store, document_period: np.ndarray) -> Corpus:
-    return Corpus.view(store, corpus.periods, corpus.spans, document_period, {}, corpus.min_count, corpus.ordered)
+    return Corpus.view(store, corpus.periods, corpus.spans, document_period, corpus.min_count, corpus.ordered)
 
 
 def deal_dates(corpus: Corpus, random: np.random.Generator) -> Corpus:

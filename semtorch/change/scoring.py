@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from semtorch.change.amount import combine
-from semtorch.change.evidence import Evidence, Timeline, weigh_evidence
+from semtorch.change.evidence import Evidence, Timeline, conclude, weigh_words
 from semtorch.change.flags import find_flags
 from semtorch.change.table import finish_table, is_scored, scored_words, spellings
 from semtorch.change.units import Units, choose_units
-from semtorch.change.usage import UnitSums, sum_usages
+from semtorch.change.usage import context_vectors, sum_usages, word_shares
 from semtorch.change.usage_distances import usage_distances
 from semtorch.change.vector_scores import Changes, score_vectors, vector_distances
 from semtorch.compute import Compute
@@ -71,18 +71,14 @@ class TextScorer:
         units = choose_units(corpus, settings.unit, strata, max(words, 1), compute.seed)
         return cls(corpus, settings, wanted, units, strata, compute)
 
-    def tested(self, table: pd.DataFrame) -> np.ndarray:
-        return np.flatnonzero(table["word"].isin(spellings(self.wanted))) if self.wanted else np.arange(len(table))
-
     def test(self) -> pd.DataFrame:
         """The test alone, which needs no model: a row for each word that two periods use enough."""
         least = max(self.settings.min_count, self.corpus.min_count)
         words = np.flatnonzero((self.corpus.counts >= least).sum(axis=0) >= 2)
-        named = spellings(self.wanted)
+        named = spellings(self.wanted, self.corpus.store.tokenizer)
         words = words[[is_scored(self.corpus.words[word], self.settings, named) for word in words]]
         table = pd.DataFrame({"word": [self.corpus.words[word] for word in words]})
-        with self.compute.torch_threads():
-            return table.join(self._weigh(words, self.tested(table))[1].table)
+        return table.join(self._weigh(words, distances=False)[0].table)
 
     def score(self, vectors: PeriodVectors) -> Changes:
         table = scored_words(vectors, self.settings, self.wanted)
@@ -90,7 +86,8 @@ class TextScorer:
             return score_vectors(vectors, self.settings, self.wanted)
         words = table.index.to_numpy(copy=True)
         if self._words is None or not np.array_equal(words, self._words):
-            self._words, (self._evidence, self._usage) = words, self._read(words, self.tested(table))
+            self._words, (self._evidence, self._usage) = words, self._weigh(words, distances=True)
+            self._evidence.table["flags"] = find_flags(self.corpus, words, self._evidence.sides)
         evidence, (topic, typicality) = self._evidence, self._usage
         # The model's vectors know nothing of strata.
         own = [vector_distances(vectors, words, evidence.sides)] if self.strata is None else []
@@ -99,16 +96,25 @@ class TextScorer:
         method = "vector and usage standing 1" if own else "usage standing 1"
         return Changes(finish_table(table, vectors, self.settings.min_count, self.wanted), method, evidence.summary)
 
-    def _weigh(self, words: np.ndarray, tested: np.ndarray) -> tuple[UnitSums, Evidence]:
-        log.info("Testing %s words by dealing %s.", f"{len(tested):,}", self.units.description)
-        usages = sum_usages(self.corpus, words, self.units, self.strata, self.compute)
-        timeline, min_count = timeline_of(self.corpus), self.settings.min_count
-        return usages, weigh_evidence(usages, self.units, timeline, tested, min_count, self.compute)
-
-    def _read(self, words: np.ndarray, tested: np.ndarray) -> tuple[Evidence, np.ndarray]:
+    def _weigh(self, words: np.ndarray, distances: bool) -> tuple[Evidence, np.ndarray]:
+        """The evidence and, if asked for, the usage distances (2, words)."""
+        corpus, units, timeline = self.corpus, self.units, timeline_of(self.corpus)
+        named = spellings(self.wanted, corpus.store.tokenizer)
+        is_tested = np.array([not named or corpus.words[word] in named for word in words])
+        family, tables, moved = int(is_tested.sum()), [], np.full((2, len(words)), np.nan)
+        log.info("Testing %s words by dealing %s.", f"{family:,}", units.description)
         with self.compute.torch_threads():
-            usages, evidence = self._weigh(words, tested)
-            unit_sides = evidence.contrasts[:, self.units.period]
-            distances = usage_distances(usages, evidence.metric, unit_sides, evidence.choice)
-        evidence.table["flags"] = find_flags(self.corpus, words, evidence.sides)
-        return evidence, distances
+            contexts = context_vectors(corpus, self.compute)
+            for share in word_shares(len(words), len(units)):
+                usages = sum_usages(corpus, words[share], contexts, units, self.strata, self.compute)
+                tested = np.flatnonzero(is_tested[share])
+                table, contrasts, metric = weigh_words(
+                    usages, units, timeline, tested, family, self.settings.min_count, self.compute
+                )
+                tables.append(table.set_index(share))
+                if distances:
+                    moved[:, share] = usage_distances(
+                        usages, metric, contrasts[:, units.period], table["choice"].to_numpy()
+                    )
+                del usages  # before the next share's are made
+        return conclude(pd.concat(tables).sort_index(), units, timeline, family), moved

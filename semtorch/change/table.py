@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.tokenizer import normalize, tokenize
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 from semtorch.settings import ChangeSettings
@@ -41,7 +41,7 @@ def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[
     counts = vectors.row_counts()
     rows = np.arange(len(vectors.row_words)) if counts is None else np.flatnonzero(counts >= settings.min_count)
     ends = pd.Series(rows).groupby(vectors.row_words[rows]).agg(["min", "max"])
-    named = spellings(wanted)
+    named = spellings(wanted, vectors.tokenizer)
     is_word = [is_scored(vectors.words[index], settings, named) for index in ends.index]
     ends = ends[(ends["min"] < ends["max"]) & np.array(is_word, bool)]
     first, last = ends["min"].to_numpy(), ends["max"].to_numpy()
@@ -63,8 +63,8 @@ def is_scored(word: str, settings: ChangeSettings, named: set[str]) -> bool:
     return settings.numbers or not word.isdecimal() or word in named
 
 
-def spellings(wanted: list[str] | None) -> set[str]:
-    return {*(wanted or ()), *map(normalize, wanted or ())}
+def spellings(wanted: list[str] | None, tokenizer: Tokenizer) -> set[str]:
+    return {*(wanted or ()), *map(tokenizer.normalize, wanted or ())}
 
 
 def finish_table(table: pd.DataFrame, vectors: PeriodVectors, min_count: int, wanted: list[str] | None) -> pd.DataFrame:
@@ -90,11 +90,11 @@ def _exactly(table: pd.DataFrame, wanted: list[str], vectors: PeriodVectors, min
             return f"fewer than two periods have a vector and {min_count} uses of it (change.min_count)"
         if form in uses:
             return "no vector: rarer than data.min_count in each period, or not a target of the contextual model"
-        if (parts := tokenize(form)) != [form]:
+        if (parts := vectors.tokenizer.tokenize(form)) != [form]:
             return f"not one word: the tokenizer reads it as [{', '.join(parts)}]"
         return "absent from the periods, or rarer than data.min_count"
 
-    forms = [word if word in uses else normalize(word) for word in wanted]
+    forms = [word if word in uses else vectors.tokenizer.normalize(word) for word in wanted]
     rows = table.set_index("word").reindex(forms).reset_index(drop=True)
     rows.insert(0, "word", wanted)
     rows["count"] = pd.array([uses.get(form) for form in forms], "Int64")

@@ -49,7 +49,7 @@ def choose_units(corpus: Corpus, unit: str | None, strata: np.ndarray | None, wo
     days, precisions = (store.documents[name].to_numpy()[documents] for name in ("day", "precision"))
     dated = bool((precisions != Precision.UNDATED).all())
 
-    hashes = _content_hashes(corpus, documents, seed)
+    hashes = _content_hashes(corpus, store.documents["family"].to_numpy()[documents], seed)
     original = _first_copies(corpus, documents, hashes)
 
     def units(keys: np.ndarray, description: str, order: np.ndarray | None = None) -> Units:

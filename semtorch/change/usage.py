@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semtorch.change.units import Units
-from semtorch.compute import Compute, scratch_array
+from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.counts.svd import truncated_svd
 from semtorch.counts.weighting import ppmi
@@ -24,6 +24,7 @@ SIDE_LENGTH = 0.6  # the topic's is 1
 _DIM = TOPIC_DIM + 2 * SIDE_DIM
 _CONTEXT_WORDS = 30_000
 _MOST_COUNTED_TOKENS = 12_000_000
+_MOST_SUM_BYTES, _LEAST_WORDS_AT_ONCE = 1_000_000_000, 1300
 
 
 class UnitSums(NamedTuple):
@@ -51,14 +52,27 @@ def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.nd
     return embed(TOPIC_DIM, 5, topical), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
 
 
+def word_shares(words: int, units: int) -> list[np.ndarray]:
+    """Indices of words whose sums fit in memory together. Each share has words of every frequency."""
+    shares = -(-words // max(_LEAST_WORDS_AT_ONCE, _MOST_SUM_BYTES // (4 * _DIM * units)))
+    return [np.arange(share, words, shares) for share in range(shares)]
+
+
 def sum_usages(
-    corpus: Corpus, words: np.ndarray, units: Units, strata: np.ndarray | None, compute: Compute
+    corpus: Corpus,
+    words: np.ndarray,
+    contexts: tuple[np.ndarray, np.ndarray],
+    units: Units,
+    strata: np.ndarray | None,
+    compute: Compute,
 ) -> UnitSums:
     """With strata, each use is first moved by the gap between its word's mean overall and its mean in that stratum."""
-    contexts, tokens = context_vectors(corpus, compute), np.asarray(corpus.store.tokens)
+    tokens = np.asarray(corpus.store.tokens)
     slot_of_word = np.full(len(corpus.words), -1, np.int32)
     slot_of_word[words] = np.arange(len(words))
-    result = UnitSums(scratch_array(len(units), len(words), _DIM), np.zeros((len(units), len(words)), np.float32))
+    result = UnitSums(
+        np.zeros((len(units), len(words), _DIM), np.float32), np.zeros((len(units), len(words)), np.float32)
+    )
 
     def add(documents: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
         _add_usages(

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import jensenshannon
 
-from semtorch.change.evidence import Timeline, weigh_evidence
+from semtorch.change.evidence import Timeline, conclude, weigh_words
 from semtorch.change.flags import find_flags
 from semtorch.change.scoring import TextScorer, timeline_of
 from semtorch.change.senses import cluster_senses, sense_table
@@ -108,7 +108,9 @@ def _score(
         remove_unit_means(by_unit)
     least = int(min(settings.min_count, usages.uses.groupby(["word", "period"]).size().max()))  # uses are a sample
     with compute.torch_threads():
-        evidence = weigh_evidence(by_unit, units, timeline, np.arange(words * settings.test), least, compute)
+        tested = np.arange(words * settings.test)
+        weighed = weigh_words(by_unit, units, timeline, tested, len(tested), least, compute)
+    evidence = conclude(weighed.table, units, timeline, len(tested))
 
     side = (evidence.sides[np.minimum(slot, words - 1), usages.uses["period"]] > 0).astype(np.int64)
     sums, counts = totals(side, 2)

@@ -32,6 +32,8 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
 
     def run(config: DictConfig) -> None:
         with _short_errors():
+            if "data" in config and OmegaConf.is_missing(config.data, "path"):
+                raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
             values: Any = OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 print(f"\nJob {HydraConfig.get().job.num}: {' '.join(HydraConfig.get().overrides.task)}")

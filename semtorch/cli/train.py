@@ -58,6 +58,11 @@ def _train(values: dict[str, Any]) -> None:
     name = re.search(r"\w[\w-]*", Path(str(path[0] if isinstance(path, list) and path else path or "sotu")).name)
     run = train_with(settings, Path("runs", f"{name[0] if name else 'corpus'}-{settings.model.name}"))
     print_changes(run)
+    if terms := run.metrics.get("split_terms"):
+        print(
+            f"Recurring terms were split, such as {', '.join(terms[:5])}. Look over {run.path}/split-terms.txt, "
+            "and give it as data.dictionary to keep them whole."
+        )
     print(f"Saved in {run.path}; the whole table is changes.csv.")
 
 

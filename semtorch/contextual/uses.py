@@ -7,7 +7,6 @@ import pandas as pd
 
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
 from semtorch.corpus.gold_folders import TARGET_FORM, TARGET_START
-from semtorch.corpus.tokenizer import locate_words, normalize
 from semtorch.errors import SemtorchError
 from semtorch.settings import TrainSettings
 
@@ -20,7 +19,7 @@ def choose_targets(corpus: Corpus, settings: TrainSettings, wanted: list[str] | 
     """The words to embed. Choosing them by how much they seem to change would spoil the test."""
     index = {word: number for number, word in enumerate(corpus.words)}
     if named := wanted or corpus.store.manifest["targets"]:
-        targets = np.unique([index[form] for form in map(normalize, named) if form in index])
+        targets = np.unique([index[form] for form in map(corpus.store.tokenizer.normalize, named) if form in index])
     else:
         enough = (corpus.counts >= settings.change.min_count).sum(axis=0) >= min(2, len(corpus.periods))
         words = np.array([word for word in np.flatnonzero(enough) if not corpus.words[word].isdecimal()])
@@ -43,7 +42,7 @@ def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, se
                 "word": corpus.word_of_type[store.tokens[positions]],
                 "period": corpus.document_period[documents],
                 "document": documents,
-                "place": positions - store.document_offsets[documents],
+                "place": positions,
                 "lot": random.random(len(positions)),
             }
         )
@@ -56,11 +55,11 @@ def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, se
 
     uses, windows = kept.sort_values(["document", "place"], ignore_index=True), []
     documents, firsts = np.unique(uses["document"], return_index=True)
-    for places, (text, columns) in zip(
-        np.split(uses["place"].to_numpy(), firsts[1:]), store.records(documents), strict=True
+    for document, places, (text, columns) in zip(
+        documents, np.split(uses["place"].to_numpy(), firsts[1:]), store.records(documents), strict=True
     ):
-        text, spans = locate_words(text, places[-1] + 1)
-        for start, end in (spans[place] for place in places):
+        text, spans = store.locate(document, text, places)
+        for start, end in spans.tolist():
             target = (
                 columns[TARGET_FORM]
                 if columns.get(TARGET_START) == str(start)

@@ -1,10 +1,11 @@
 """A view of a store: its documents in periods, and the words that are used often enough."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from semtorch.corpus.build import open_store
@@ -18,6 +19,7 @@ from semtorch.corpus.periods import (
     spans_from_edges,
     spans_from_step,
 )
+from semtorch.corpus.selection import Selection
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -34,20 +36,27 @@ class Corpus:
     periods: list[str]
     spans: list[Span] | None  # None where the periods are files, not dates
     document_period: np.ndarray  # LEFT_OUT for a document in no period
-    left_out: dict[str, int]  # documents, by reason
     words: list[str]  # most frequent first
     word_of_type: np.ndarray  # from the store's ids to `words`; LEFT_OUT for a rare word
     counts: sparse.csr_array  # (periods, words)
     min_count: int
     ordered: bool = True  # False for groups, such as parties
+    left_out: dict[str, int] = field(default_factory=dict)  # documents, by reason
+    left_out_examples: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def open(cls, settings: DataSettings, store: Store | None = None) -> "Corpus":
         spans = None if settings.periods is None else spans_from_edges(settings.periods)
         store = store or open_store(settings)
-        if settings.group is not None:
-            return cls.view(store, *_assign_groups(store, settings.group, spans), settings.min_count, ordered=False)
-        return cls.view(store, *_assign_periods(store, spans, settings.period), settings.min_count)
+        selection, ordered = Selection(store), settings.group is None
+        selection.filter(settings.filter)
+        names, spans, period = (_assign_periods if ordered else _assign_groups)(selection, spans, settings)
+        if not settings.keep_repeats:
+            selection.leave_out_repeats(period, across_periods=spans is not None)
+        period = np.where(selection.kept, period, LEFT_OUT).astype(np.int32)
+        corpus = cls.view(store, names, spans, period, settings.min_count, ordered)
+        corpus.left_out, corpus.left_out_examples = selection.counts(), selection.examples()
+        return corpus
 
     @classmethod
     def view(
@@ -56,7 +65,6 @@ class Corpus:
         names: list[str],
         spans: list[Span] | None,
         document_period: np.ndarray,
-        left_out: dict[str, int],
         min_count: int,
         ordered: bool = True,
     ) -> "Corpus":
@@ -78,7 +86,7 @@ class Corpus:
         counts = all_counts[:, kept]
         counts.sort_indices()
         words = [all_words[index] for index in kept]
-        return cls(store, names, spans, document_period, left_out, words, rank[word_index], counts, min_count, ordered)
+        return cls(store, names, spans, document_period, words, rank[word_index], counts, min_count, ordered)
 
     @property
     def period_sizes(self) -> np.ndarray:
@@ -95,6 +103,17 @@ class Corpus:
         """The documents of one period, or of all."""
         return np.flatnonzero(self.document_period != LEFT_OUT if period is None else self.document_period == period)
 
+    def account(self) -> dict[str, Any]:
+        """What became of the input, for metrics.json."""
+        return {
+            "documents_read": len(self.document_period),
+            "documents_kept": len(self.documents()),
+            "documents_left_out": self.left_out,
+            "left_out_examples": self.left_out_examples,
+            "boilerplate": self.store.manifest.get("boilerplate"),
+            "words_per_period": dict(zip(self.periods, self.period_sizes.tolist(), strict=True)),
+        }
+
     def describe_periods(self) -> list[dict[str, Any]]:
         documents = np.bincount(self.document_period[self.document_period != LEFT_OUT])
         return [
@@ -104,84 +123,71 @@ class Corpus:
 
 
 def _assign_periods(
-    store: Store, spans: list[Span] | None, step: str | None
-) -> tuple[list[str], list[Span] | None, np.ndarray, dict[str, int]]:
-    """Period names, their days, each document's period, and the documents left out by reason."""
-    lengths = np.diff(store.document_offsets)
-    days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
-    has_words = lengths > 0
-    dated = has_words & (precisions != Precision.UNDATED)
-    left_out = {"empty": int((~has_words).sum())}
-    sources = store.manifest["sources"]
-
-    if spans is None and step is None and (not dated.any() or all(source["by_line"] for source in sources)):
-        names = store.manifest["entries"]
-        entry = np.array([source["entry"] for source in sources])[store.documents["source"].to_numpy()]
-        document_period = np.where(has_words, entry, LEFT_OUT)
+    selection: Selection, spans: list[Span] | None, settings: DataSettings
+) -> tuple[list[str], list[Span] | None, np.ndarray]:
+    """Period names, their days, and each document's period."""
+    store, sources, names = selection.store, selection.store.manifest["sources"], selection.store.manifest["entries"]
+    has_dates = (selection.kept & ((store.documents["precision"] != Precision.UNDATED) | selection.faulty)).any()
+    listed = all(source["by_line"] or (source.get("by_url") and len(names) > 1) for source in sources)
+    if spans is None and settings.period is None and (listed or not has_dates):
+        period = np.array([source["entry"] for source in sources])[store.documents["source"].to_numpy()]
         remedy = "Remove it from data.path."
         if len(names) == 1:
             log.info("No dates were found, so there is one period. For more, set data.date_column or list files.")
     else:
-        left_out["no date"] = int((has_words & ~dated).sum())
-        if left_out["no date"] > dated.sum():
-            raise SemtorchError(
-                f"{left_out['no date']:,} of {has_words.sum():,} documents have no date, the first at "
-                f"{_place(store, has_words & ~dated)}. Name the date column with data.date_column, or put one year "
-                "(1000 to 2099) in every file's name. To compare undated files, list them and set no periods."
-            )
-        if step is not None:
-            spans = spans_from_step(step, days[dated])
-        elif spans is None:
-            spans = choose_spans(days[dated], precisions[dated], lengths[dated])
-        names = [label(span) for span in spans]
-        document_period = _locate(store, spans, dated, "data.period" if step else "data.periods")
-        left_out["outside the periods"] = int((dated & (document_period == LEFT_OUT)).sum())
-        first, last = np.array([days[dated].min(), days[dated].max()], "datetime64[D]")
-        remedy = f"The dates run from {first} to {last}; change data.periods."
-
-    for index in np.setdiff1d(np.arange(len(names)), document_period):
+        spans, period = _locate(selection, spans, settings)
+        names, days = [label(span) for span in spans], store.documents["day"][store.documents["precision"] > 0]
+        first, last = np.array([days.min(), days.max()], "datetime64[D]")
+        remedy = (
+            f"The dates run from {first} to {last}; change data.periods{' or data.filter' * bool(settings.filter)}."
+        )
+    selection.check_losses(settings.max_unusable)
+    for index in np.setdiff1d(np.arange(len(names)), period[selection.kept]):
         raise SemtorchError(f"Period {names[index]} is empty. {remedy}")
-    return names, spans, document_period.astype(np.int32), {why: n for why, n in left_out.items() if n}
+    return names, spans, period
 
 
 def _assign_groups(
-    store: Store, column: str, spans: list[Span] | None
-) -> tuple[list[str], None, np.ndarray, dict[str, int]]:
+    selection: Selection, spans: list[Span] | None, settings: DataSettings
+) -> tuple[list[str], None, np.ndarray]:
     """The same for the values of a column. `spans` only choose which documents take part."""
-    values, used = store.column(column, "data.group"), np.diff(store.document_offsets) > 0
-    left_out = {"empty": int((~used).sum())}
+    values = selection.store.column(str(settings.group), "data.group")
     if spans:
-        _, _, document_period, left_out = _assign_periods(store, spans, None)
-        used = document_period != LEFT_OUT
-    left_out[f"no {column}"] = int((used & (values == "")).sum())
-    used &= values != ""
-    names, codes = np.unique(values[used], return_inverse=True)
+        _locate(selection, spans, settings)
+    selection.check_losses(settings.max_unusable)
+    selection.leave_out(f"no {settings.group}", values == "")
+    codes, names = pd.factorize(values[selection.kept], sort=True)
     if not 1 <= len(names) <= MOST_PERIODS:
         raise SemtorchError(
-            f"data.group={column} has {len(names):,} values. Choose a column with 1 to {MOST_PERIODS:,}."
+            f"data.group={settings.group} has {len(names):,} values. Choose a column with 1 to {MOST_PERIODS:,}."
         )
-    groups = np.full(len(values), LEFT_OUT, np.int32)
-    groups[used] = codes
-    return names.tolist(), None, groups, {why: n for why, n in left_out.items() if n}
+    groups = np.full(len(values), LEFT_OUT)
+    groups[selection.kept] = codes
+    return names.tolist(), None, groups
 
 
-def _locate(store: Store, spans: list[Span], dated: np.ndarray, setting: str) -> np.ndarray:
+def _locate(selection: Selection, spans: list[Span] | None, settings: DataSettings) -> tuple[list[Span], np.ndarray]:
+    """The periods of time, and each document's among them. Those in none are left out."""
+    selection.leave_out_undated()
+    store, dated = selection.store, selection.kept
+    if not dated.any():
+        selection.check_losses(settings.max_unusable)
     days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
+    if settings.period is not None:
+        spans = spans_from_step(settings.period, days[dated])
+    elif spans is None:
+        spans = choose_spans(days[dated], precisions[dated], selection.sizes[dated])
     edges = np.ravel(spans)
     slot = np.searchsorted(edges, days, "right")  # odd inside a period, even in a gap
     straddles = dated & (slot != np.searchsorted(edges, last_days(days, precisions), "right"))
     if straddles.any():
         precision = Precision(precisions[straddles.argmax()]).name.lower()
         raise SemtorchError(
-            f"{setting} is finer than the dates: {_place(store, straddles)} is dated only to the {precision}. "
-            f"Use periods of whole {precision}s."
+            f"{'data.period' if settings.period else 'data.periods'} is finer than the dates: "
+            f"{store.place(straddles.argmax())} is dated only to the {precision}. Use periods of whole {precision}s."
         )
-    return np.where(dated & (slot % 2 == 1), slot // 2, LEFT_OUT)
-
-
-def _place(store: Store, chosen: np.ndarray) -> str:
-    document = store.documents.iloc[int(chosen.argmax())]
-    return f"{store.manifest['sources'][document['source']]['name']}, line {document['line']}"
+    selection.leave_out("outside the periods", slot % 2 == 0)
+    return spans, slot // 2
 
 
 def _count_words(store: Store, document_period: np.ndarray, period_count: int) -> sparse.csr_array:

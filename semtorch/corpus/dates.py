@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -25,24 +27,86 @@ class Date(NamedTuple):
 
 
 class AmbiguousDateError(ValueError):
-    """Day and month could be either way round."""
+    """It can be read in two ways, and only the user knows which. The message follows the date and gives the fix."""
 
 
 UNDATED = Date(0, Precision.UNDATED)
 NUMPY_UNITS = {Precision.YEAR: "Y", Precision.MONTH: "M", Precision.DAY: "D"}
 
-_MISSING = {"", "na", "n/a", "nan", "nat", "null", "none", "unknown", "undated", "n.d.", "-", "?"}
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_TIME = re.compile(r"[t ,]+\d{1,2}:\d\d.*$")
-_YEAR = re.compile(r"(-?\d{1,4})(?:\.0+|年)?")
-_BCE = re.compile(r"(\d{1,4}) ?bce?")
-_YEAR_FIRST = re.compile(r"(-?\d{3,4})[-/.年] ?(\d{1,2})(?:[-/.月] ?(\d{1,2})日?|月)?")
-_COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4})")
-_NAMED_MONTH = re.compile(
-    r"(?:[a-z]+, )?(?:(\d{1,2})(?:st|nd|rd|th|\.)?[ -])?([a-z]{3,})\.?(?: (\d{1,2})(?:st|nd|rd|th)?)?,?[ -](\d{3,4})"
+_MISSING = {
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "unknown",
+    "undated",
+    "n.d.",
+    "-",
+    "?",
+    "不详",
+    "未知",
+}
+# English, German, French, Spanish, Italian, Portuguese and Dutch. A name may be cut to its first three letters.
+_MONTHS = (
+    "january jänner janvier enero gennaio janeiro januari",
+    "february février febrero febbraio fevereiro februari",
+    "march märz mars marzo março maart",
+    "april avril abril aprile",
+    "mayo mai maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "augustus août agosto",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
 )
-_IN_PATH = re.compile(r"(?<!\d)(1\d{3}|20\d\d)(?:([-_./]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12]\d|3[01]))?)?(?!\d)")
+_TIME = re.compile(
+    r"(?:[t ,]+(?:at )?|(?<=日) ?)(?:星期. ?|周. ?|[上下]午 ?)*\d{1,2}(?::\d\d|[时時点]).*?( [12]\d{3})?$"
+)
+_HAN_NUMBER = re.compile(r"[〇○零一二三四五六七八九十]+(?=[年月日])")
+_HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
+_YEAR = re.compile(r"(?:a\.?d\.? ?|公元)?(-?\d{1,4})(?:\.0+|年| ?(?:a\.?d|c\.?e)\.?)?")
+_BCE = re.compile(r"(\d{1,4}) ?b\.?c\.?(?:e\.?)?|(?:公元)?前(\d{1,4})年?")
+_YEAR_FIRST = re.compile(r"(-?\d{3,4}) ?[-/.年] ?(\d{1,2})(?: ?[-/.月] ?(\d{1,2}) ?[日号z.]?| ?月)?")
+_COMPACT = re.compile(r"(1[0-9]\d\d|20\d\d)(0[1-9]|1[0-2])(?:([0-3]\d)(?:t?(?:[0-5]\d){2,3}z?)?)?(?:\.0+)?")
+_YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4})")
+_MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/.](\d{4})")
+_SHORT_YEAR = re.compile(r"\d{1,2}[-/. ](\d{1,2}|[a-z]{3,})[-/. ]\d\d|[a-z]{3}-\d\d")
+_NAMED_MONTH = re.compile(
+    r"(?:[^\W\d]+\.?,? )??(?:(\d{1,2})(?:st|nd|rd|th|er|\.)?[ /-]?(?:de |of )?)?([^\W\d]{3,})\.?"
+    r"(?: (\d{1,2})(?:st|nd|rd|th)?)?(?:,| de)?[ /-]?(\d{4}|(?<=\D)\d{3})"
+)
+_NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?(?:e\+?\d\d)?")
+_EXCEL_EPOCH, _LAST_EXCEL_DAY = -25569, 73050  # 1899-12-30; 2099-12-31 as Excel counts
+_IN_PATH = re.compile(
+    r"(?<!\d)(1\d{3}|20\d\d)(?:([-_./]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12]\d|3[01]))?)?(?!\d)",
+)
+_SPELLED_IN_PATH = re.compile(
+    r"(?<![^\W_])(\d{1,4}[ _]?bce?|(?:\d\d?[ _-])?[a-z]{3,9}[ _-](?:\d\d?,?[ _])?\d{4})(?![^\W_])"
+    r"|(?<!\d)(前?\d{1,4}年(?:\d\d?月(?:\d\d?日)?)?|\d{4}[-_./]\d\d?[-_./]\d\d?(?!\d))",
+    re.IGNORECASE,
+)
+_YEAR_OF_WEB = r"(?<!\d)(?P<year>199\d|20[0-3]\d)"
+_IN_URL = [
+    re.compile(_YEAR_OF_WEB + pattern)
+    for pattern in (
+        r"[-/_]?(?P<month>0[1-9]|1[0-2])[-/_]?(?P<day>[0-3]\d)(?!\d)",
+        r"[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?=[/_.-]|$)",
+        r"(?<=/\d{4})[-/]?(?P<month>0[1-9]|1[0-2])(?P<day>)/",
+    )
+]
+
+
+class Style(NamedTuple):
+    """What a whole column settles and one date cannot."""
+
+    day_first: bool | None = None
+    ticks_per_day: int = 0  # 1 for Excel's day numbers, 86,400 and up for Unix times, 0 where numbers are dates
 
 
 def make_date(year: int | str, month: int | str | None = None, day: int | str | None = None) -> Date:
@@ -61,43 +125,97 @@ def day_number(moment: np.datetime64) -> int:
 
 
 def _tidy(text: str) -> str:
-    return _TIME.sub("", " ".join(unicodedata.normalize("NFKC", text).lower().split()))
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return _TIME.sub(lambda time: time[1] or "", text if text.isascii() else _HAN_NUMBER.sub(_in_digits, text))
 
 
-def parse_date(text: str, day_first: bool | None = None) -> Date:
+def _in_digits(number: re.Match[str]) -> str:
+    tens, ten, ones = number[0].translate(_HAN_DIGITS).partition("十")
+    return f"{tens or 1}{ones or 0}" if ten else tens
+
+
+def parse_date(text: str, style: Style = Style()) -> Date:  # noqa: B008
     """Read a date as it is written; a time of day is ignored. Raises ValueError for anything else.
 
-    >>> parse_date("2 Jan 1970"), parse_date("1971").day
+    >>> parse_date("2 Jan 1970"), parse_date("一九七一年").day
     (Date(day=1, precision=<Precision.DAY: 3>), 365)
     """
-    return _parse_tidy(_tidy(text), day_first)
+    return _parse_tidy(_tidy((date_in_url(text) or "") if "://" in text else text), style)
+
+
+def is_date(text: str) -> bool:
+    try:
+        return len(text) < 100 and parse_date(text, infer_style([text], False)) != UNDATED
+    except ValueError:
+        return bool(_YEAR_LAST.fullmatch(text))
 
 
 @lru_cache(maxsize=100_000)
-def _parse_tidy(text: str, day_first: bool | None) -> Date:
+def _parse_tidy(text: str, style: Style) -> Date:
     if text in _MISSING:
         return UNDATED
+    if style.ticks_per_day and _NUMBER.fullmatch(text) and not _COMPACT.fullmatch(text):
+        return _counted_date(float(text), style.ticks_per_day)
     if found := _YEAR.fullmatch(text) or _YEAR_FIRST.fullmatch(text) or _COMPACT.fullmatch(text):
         return make_date(*found.groups())
     if found := _BCE.fullmatch(text):
-        return make_date(-int(found[1]))
+        return make_date(-int(found[1] or found[2]))
+    if found := _MONTH_AND_YEAR.fullmatch(text):
+        return make_date(found[2], found[1])
     if found := _YEAR_LAST.fullmatch(text):
         first, second, year = map(int, found.groups())
-        if day_first is None and first != second and max(first, second) <= 12:
-            raise AmbiguousDateError(text)
-        return make_date(year, second, first) if day_first else make_date(year, first, second)
+        if style.day_first is None and first != second and max(first, second) <= 12:
+            raise AmbiguousDateError(
+                "could have the day or the month first. Set data.day_first=true or data.day_first=false."
+            )
+        if (second if style.day_first else first) > 12 >= min(first, second):
+            raise AmbiguousDateError(
+                f"does not have the {'day' if style.day_first else 'month'} first, as the other dates or "
+                "data.day_first say. Write all the dates in one order."
+            )
+        return make_date(year, second, first) if style.day_first else make_date(year, first, second)
+    if _SHORT_YEAR.fullmatch(text):
+        raise AmbiguousDateError("has a year of two digits, which could be in any century. Write all four.")
     if found := _NAMED_MONTH.fullmatch(text):
-        for number, name in enumerate(_MONTHS, 1):
-            if name.startswith(found[2]):
-                return make_date(found[4], number, found[1] or found[3])
+        months = [number for number, names in enumerate(_MONTHS, 1) if f" {found[2]}" in f" {names}"]
+        if len(months) == 1:
+            return make_date(found[4], months[0], found[1] or found[3])
     raise ValueError("not a known spelling")
 
 
-def infer_day_first(texts: Sequence[str]) -> bool | None:
-    """Whether dates like 6/7/2012 put the day first, if some date among them settles it."""
-    for text in dict.fromkeys(texts):
-        if (found := _YEAR_LAST.fullmatch(_tidy(text))) and max(int(found[1]), int(found[2])) > 12:
-            return int(found[1]) > 12
+def _counted_date(ticks: float, ticks_per_day: int) -> Date:
+    if ticks_per_day == 1 and 0 < ticks < 2100:
+        raise AmbiguousDateError("could be a year or, like its neighbours, an Excel day. Write dates like 2012-07-06.")
+    day = int(ticks // ticks_per_day) + (_EXCEL_EPOCH if ticks_per_day == 1 else 0)
+    if not (ticks > 0 or ticks_per_day > 1) or not -200_000 < day <= _LAST_EXCEL_DAY + _EXCEL_EPOCH:
+        raise ValueError("a number out of range")
+    return Date(day, Precision.DAY)
+
+
+def infer_style(texts: Sequence[str], day_first: bool | None) -> Style:
+    """A day over 12 settles the order of dates like 6/7/2012, and the usual size of numbers says what they count."""
+    tidy = [_tidy(text) for text in texts]
+    for found in filter(None, map(_YEAR_LAST.fullmatch, tidy)):
+        if day_first is None and max(int(found[1]), int(found[2])) > 12:
+            day_first = int(found[1]) > 12
+    numbers = [0 if _COMPACT.fullmatch(text) else abs(float(text)) for text in tidy if _NUMBER.fullmatch(text)]
+    usual = float(np.quantile(numbers, 0.6, method="higher")) if numbers else 0
+    if usual >= 1e7:
+        return Style(day_first, 86_400 * 1000 ** int(max(0, np.log10(usual) - 7) // 3))
+    return Style(day_first, int(3000 <= usual <= _LAST_EXCEL_DAY))
+
+
+def date_in_url(url: str) -> str | None:
+    """A date of at least a month in a web address, in ISO form.
+
+    >>> [date_in_url(f"http://a.cn/{path}") for path in ("20120706/n347.shtml", "2012/07/x", "2012/n20120799.html")]
+    ['2012-07-06', '2012-07', None]
+    """
+    path = "/" + unquote(url).partition("//")[2].partition("/")[2]
+    for found in (found for pattern in _IN_URL for found in pattern.finditer(path)):
+        with suppress(ValueError):
+            make_date(found["year"], found["month"], found["day"] or None)
+            return "-".join(f"{int(part):02}" for part in found.groups() if part)
     return None
 
 
@@ -121,6 +239,11 @@ def dates_in_names(names: Sequence[str]) -> list[Date]:
 
 def _date_in_name(name: str) -> Date:
     candidates = list(_IN_PATH.finditer(name))
+    for spelled in _SPELLED_IN_PATH.finditer(name) if len({found[1] for found in candidates}) <= 1 else ():
+        with suppress(ValueError):
+            date = parse_date(re.sub(r"(?<=\d)_(?=\d)", "-", spelled[0]).replace("_", " "))
+            if not candidates or (candidates[0][1] in spelled[0] and date.precision > Precision.YEAR):
+                return date
     for stands_out in (r"(?<![^/])\d+(/|$)", r"(?<![^\W_])\d"):  # a folder of its own; not the end of a word
         if len({found[1] for found in candidates}) > 1:
             candidates = [

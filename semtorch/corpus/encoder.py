@@ -1,74 +1,155 @@
-"""Texts become token ids. Arrow cuts them at spaces, so the tokenizer sees each distinct piece only once."""
+"""Texts become token ids. They are cut at spaces and hashed, so the tokenizer sees each distinct piece only once."""
 
 from array import array
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import regex
 
-from semtorch.corpus.tokenizer import SENTENCE_END, forms_and_stops
+from semtorch.corpus.survey import bytes_of
+from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.words import SENTENCE_END
+from semtorch.jit import compiled
 
-_END_ID = -1
-_MOST_CACHED_PIECES = 2_000_000
-_PUNCTUATED = regex.compile(r"\p{Sentence_Terminal}")
+_END_ID, _LINE_ID = -1, -2
+_WRAP, _BREAK = 0, 1  # the hashes of a line break inside a sentence, and of one that ends it
+_MOST_KNOWN_PIECES = 4_000_000
 
 
 class Pieces(NamedTuple):
-    distinct: list[str]
-    order: np.ndarray  # for each piece in the texts, its index in `distinct`
-    text_offsets: np.ndarray  # where each text starts in `order`, and the end
+    data: np.ndarray  # UTF-8
+    hashes: np.ndarray  # of the distinct pieces, in order of first appearance
+    spans: np.ndarray  # (distinct, 2): where each stands in `data`
+    order: np.ndarray  # for each piece in the texts, its index in `hashes`
+    text_ends: np.ndarray  # positions in `order`
 
 
 class Encoded(NamedTuple):
     tokens: np.ndarray
     sentence_ends: np.ndarray  # positions in `tokens`
+    line_ends: np.ndarray
     text_ends: np.ndarray
 
 
-def cut_at_spaces(texts: list[str]) -> Pieces:
-    """The part of encoding that has no state, and runs mostly without the interpreter lock."""
-    # Lines of prose may be wrapped anywhere, so only a blank line ends a sentence. Without punctuation, any line does.
-    marked = [text if _PUNCTUATED.search(text) else text.replace("\n", " ! ") for text in texts]
-    paragraphs = pc.replace_substring_regex(pa.array(marked, pa.large_string()), r"\n\s*\n", " ! ")
-    pieces = pc.ascii_split_whitespace(paragraphs)
-    coded = pieces.values.dictionary_encode()
-    return Pieces(coded.dictionary.to_pylist(), coded.indices.to_numpy(), pieces.offsets.to_numpy())
+def cut_at_spaces(texts: pa.LargeStringArray, wrapped: np.ndarray) -> Pieces:
+    """The part of encoding that has no state. In a `wrapped` text only a blank line ends a sentence, else any line."""
+    data, offsets = bytes_of(texts)
+    hashes, starts, text_ends = _hash_pieces(data, offsets, wrapped)
+    order, distinct = pd.factorize(hashes, size_hint=1 << 16)
+    return Pieces(data, distinct, _first_spans(data, offsets, order, starts, len(distinct)), order, text_ends)
 
 
 class Encoder:
     """Gives ids to forms (words in their own case) in order of first appearance."""
 
-    def __init__(self) -> None:
-        self._id_of = {SENTENCE_END: _END_ID}
-        self._cache: dict[str, bytes] = {}
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._split, self._id_of = tokenizer.forms_and_stops, {SENTENCE_END: _END_ID}
+        self._forget_pieces()
+
+    def _forget_pieces(self) -> None:
+        self._hashes, self._piece_of_hash = np.array([_WRAP, _BREAK], np.uint64), np.arange(2)
+        self._ids, self._id_offsets = array("i", [_LINE_ID, _LINE_ID, _END_ID]), array("q", [0, 1, 3])
 
     @property
     def forms(self) -> list[str]:
         return list(self._id_of)[1:]
 
     def encode(self, pieces: Pieces) -> Encoded:
-        if len(self._cache) > _MOST_CACHED_PIECES:
-            self._cache.clear()
-        cached = self._cache.get
-        packed = [cached(piece) or self._encode_piece(piece) for piece in pieces.distinct]
-        offsets = np.zeros(len(packed) + 1, np.int32)
-        np.cumsum(np.fromiter(map(len, packed), np.int32, len(packed)) // 4, out=offsets[1:])
-        ids_of_piece = pa.ListArray.from_arrays(offsets, np.frombuffer(b"".join(packed), np.int32))
-        expanded = ids_of_piece.take(pieces.order)
-        ids = expanded.values.to_numpy()
+        if len(self._hashes) > _MOST_KNOWN_PIECES:
+            self._forget_pieces()
+        rising, piece = np.argsort(pieces.hashes), np.empty(len(pieces.hashes), np.int64)
+        hashes = pieces.hashes[rising]
+        slots = np.searchsorted(self._hashes, hashes)
+        unknown = self._hashes.take(slots, mode="clip") != hashes
+        piece[rising] = self._piece_of_hash.take(slots, mode="clip")
+        new = np.sort(rising[unknown])
+        piece[new] = len(self._hashes) + np.arange(len(new))
+        self._hashes = np.insert(self._hashes, slots[unknown], hashes[unknown])
+        self._piece_of_hash = np.insert(self._piece_of_hash, slots[unknown], piece[rising[unknown]])
 
-        is_end = ids == _END_ID
-        ends = np.flatnonzero(is_end)
-        text_ends = expanded.offsets.to_numpy()[pieces.text_offsets[1:]].astype(np.int64)
-        text_ends -= np.searchsorted(ends, text_ends)
-        sentence_ends = np.union1d(ends - np.arange(len(ends)), text_ends)
-        return Encoded(ids[~is_end], sentence_ends[sentence_ends > 0], text_ends)
+        data, id_of = pieces.data.data, self._id_of
+        for start, stop in pieces.spans[new].tolist():
+            for form in self._split(str(data[start:stop], "utf-8")):
+                self._ids.append(id_of.setdefault(form, len(id_of) - 1))
+            self._id_offsets.append(len(self._ids))
+        ids, offsets = np.frombuffer(self._ids, np.int32), np.frombuffer(self._id_offsets, np.int64)
+        return Encoded(*_expand(pieces.order, pieces.text_ends, offsets[piece], offsets[piece + 1], ids))
 
-    def _encode_piece(self, piece: str) -> bytes:
-        id_of = self._id_of
-        packed = array("i", [id_of.setdefault(word, len(id_of) - 1) for word in forms_and_stops(piece)]).tobytes()
-        if len(piece) < 50:
-            self._cache[piece] = packed
-        return packed
+
+@compiled
+def _is_space(byte: int) -> bool:
+    return byte <= 32 and (byte == 32 or 9 <= byte <= 13)
+
+
+@compiled
+def _hash_pieces(data: np.ndarray, offsets: np.ndarray, wrapped: np.ndarray) -> tuple[np.ndarray, ...]:
+    """64 bits for each piece: among ten million distinct ones, two are alike once in 400,000 corpora."""
+    most = len(wrapped)
+    for place in range(len(data)):
+        most += (data[place] <= 32) + (data[place] == 10)
+    hashes, starts, text_ends, count = np.empty(most, np.uint64), np.empty(most, np.int64), offsets[1:].copy(), 0
+    for index in range(len(wrapped)):
+        text, place, at_line_start = data[offsets[index] : offsets[index + 1]], 0, False
+        while place < len(text):
+            if not _is_space(text[place]):
+                starts[count], value = offsets[index] + place, np.uint64(0xCBF29CE484222325)
+                while place < len(text) and not _is_space(text[place]):
+                    value = (value ^ np.uint64(text[place])) * np.uint64(0x9E3779B97F4A7C15)
+                    value ^= value >> np.uint64(32)
+                    place += 1
+                hashes[count], at_line_start = value, False
+                count += 1
+            if place < len(text) and text[place] == 10:
+                hashes[count] = _WRAP if wrapped[index] and not at_line_start else _BREAK
+                starts[count], at_line_start = offsets[index] + place, True
+                count += 1
+            place += 1
+        text_ends[index] = count
+    return hashes[:count], starts[:count], text_ends
+
+
+@compiled
+def _first_spans(
+    data: np.ndarray, offsets: np.ndarray, order: np.ndarray, starts: np.ndarray, distinct: int
+) -> np.ndarray:
+    spans, seen, text = np.empty((distinct, 2), np.int64), 0, 0
+    for index in range(len(order)):
+        if order[index] == seen:
+            stop = starts[index]
+            while offsets[text] <= stop:
+                text += 1
+            while stop < offsets[text] and not _is_space(data[stop]):
+                stop += 1
+            spans[seen, 0], spans[seen, 1] = starts[index], stop
+            seen += 1
+    return spans
+
+
+@compiled
+def _expand(
+    order: np.ndarray, piece_ends: np.ndarray, firsts: np.ndarray, stops: np.ndarray, ids: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    most = len(piece_ends) + 1
+    for piece in order:
+        most += stops[piece] - firsts[piece]
+    tokens, text_ends = np.empty(most, np.int32), piece_ends.copy()
+    sentence_ends, line_ends = np.empty(most, np.int64), np.empty(most, np.int64)
+    count = sentences = lines = sentence_start = line_start = index = 0
+    for text, piece_end in enumerate(piece_ends):
+        while index <= piece_end:
+            # The end of a text acts as the line break that ends a sentence.
+            first, stop = (1, 3) if index == piece_end else (firsts[order[index]], stops[order[index]])
+            for place in range(first, stop):
+                if ids[place] >= 0:
+                    tokens[count] = ids[place]
+                    count += 1
+                elif ids[place] == _END_ID and count > sentence_start:
+                    sentence_ends[sentences] = sentence_start = count
+                    sentences += 1
+                elif ids[place] == _LINE_ID and count > line_start:
+                    line_ends[lines] = line_start = count
+                    lines += 1
+            index += 1
+        text_ends[text], index = count, piece_end
+    return tokens[:count], sentence_ends[:sentences], line_ends[:lines], text_ends

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from semtorch.corpus.score_lists import read_lines, scored_rows
-from semtorch.corpus.tokenizer import locate_words
+from semtorch.corpus.words import without_silent_marks
 from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 
@@ -55,7 +55,7 @@ def dwug_uses(folder: Path) -> dict[str, pd.DataFrame]:
                     f"{path}, line {line}: indexes_target_token is not start:end in its context. Mend it."
                 )
             left, form, right = use.context[: int(start)], use.context[int(start) : int(end)], use.context[int(end) :]
-            left, right = locate_words(left, 0)[0] + " " * left[-1:].isalnum(), " " * right[:1].isalnum() + right
+            left, right = without_silent_marks(left) + " " * left[-1:].isalnum(), " " * right[:1].isalnum() + right
             rows.append((use.grouping, use.lemma, left + use.lemma + right, form, len(left)))
     uses = pd.DataFrame(rows, columns=["grouping", "lemma", "text", TARGET_FORM, TARGET_START])
     # The files go word by word. Mixed, a run of adjacent documents holds some uses of every word.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import check_format, read_json
 
 FORMAT = "semtorch store"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "store.json"
 TOKENS = "tokens.i32"
 SENTENCES = "sentences.i64"
 TYPES = "types.parquet"
 DOCUMENTS = "documents.parquet"
 TEXTS = "texts.parquet"
+GAPS = "gaps.parquet"
 TEXT_SCHEMA = pa.schema([("text", pa.large_string()), ("columns", pa.map_(pa.string(), pa.string()))])
 
 
@@ -40,12 +42,16 @@ class Store:
             self.sentence_offsets: np.ndarray = np.memmap(folder / SENTENCES, "<i8", "r")
             self._types = pq.read_table(folder / TYPES)
             self.documents: pd.DataFrame = pq.read_table(folder / DOCUMENTS).to_pandas()
+            self.tokenizer = Tokenizer.from_spec(self.manifest["tokenizer"])
         except SemtorchError:
             raise
         except (OSError, ValueError, KeyError) as error:
             raise SemtorchError(
                 f"The corpus store {folder} is damaged ({error}). Delete that folder; it is rebuilt from the texts."
             ) from None
+        # Stores of version 1 have none of these, and those that were not cleaned have no families.
+        absent = {"fault": None, "segmented": False, "family": self.documents.index}
+        self.documents = self.documents.assign(**{k: v for k, v in absent.items() if k not in self.documents})
 
     @cached_property
     def document_offsets(self) -> np.ndarray:
@@ -61,7 +67,7 @@ class Store:
     @cached_property
     def capitalised(self) -> np.ndarray:
         """For each type, whether it has a capital letter."""
-        return pc.not_equal(self._types["form"], self._types["word"]).to_numpy()
+        return pc.match_substring_regex(self._types["form"], r"\p{Lu}").to_numpy()
 
     def sentences_of(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the sentences of some documents start and stop in `tokens`."""
@@ -70,12 +76,32 @@ class Store:
         sentences = np.arange((last - first).sum()) + np.repeat(last - np.cumsum(last - first), last - first)
         return offsets[sentences], offsets[sentences + 1]
 
+    def place(self, document: int) -> str:
+        source = self.manifest["sources"][self.documents["source"].iat[document]]
+        return f"{source['name']}, line {self.documents['line'].iat[document]}"
+
+    @cached_property
+    def _gaps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where boilerplate was taken out: each gap's document and position, and the tokens gone before it."""
+        if GAPS not in self.manifest["file_sizes"]:
+            return np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64)
+        documents, positions, sizes = (column.to_numpy() for column in pq.read_table(self.folder / GAPS).columns)
+        return documents, positions, np.append(0, sizes.cumsum())
+
+    def locate(self, document: int, text: str, positions: np.ndarray) -> tuple[str, np.ndarray]:
+        """A document's text as it can be quoted, and where some of its tokens start and end in that, as (n, 2)."""
+        documents, gaps, gone = self._gaps
+        skipped = gone[np.searchsorted(gaps, positions, "right")] - gone[np.searchsorted(documents, document)]
+        places = positions - self.document_offsets[document] + skipped
+        text, spans = self.tokenizer.locate(text, self.documents["segmented"].iat[document], places.max() + 1)
+        return text, spans[places.clip(max=len(spans) - 1)]
+
     def cache(self, name: str) -> Path:
         """A folder for results that depend only on this store. Deleting it loses nothing but time."""
         return self.folder / "cache" / name
 
     def records(self, documents: np.ndarray) -> Iterator[tuple[str, dict[str, str]]]:
-        """The text, as it was read, and the other columns of some documents, which must be in rising order."""
+        """The cleaned text and the other columns of some documents, which must be in rising order."""
         with pq.ParquetFile(self.folder / TEXTS) as texts:
             start = 0
             for group in range(texts.num_row_groups):
@@ -90,7 +116,13 @@ class Store:
         columns = pq.read_table(self.folder / TEXTS, columns=["columns"])["columns"]
         known = sorted({key for chunk in columns.chunks for key in chunk.keys.unique().to_pylist()})
         spellings = [name] if name in known else [key for key in known if key.lower() == name.strip().lower()]
+        if not spellings and name.lower() in ("file", "folder"):
+            paths = [PurePosixPath(source["name"]) for source in self.manifest["sources"]]
+            names = [str(path) if name.lower() == "file" else path.parent.name for path in paths]
+            return np.array(names, object)[self.documents["source"].to_numpy()]
         if not spellings:
-            raise SemtorchError(f"{setting}={name} is not a column. The corpus has: {', '.join(known) or 'none'}.")
+            raise SemtorchError(
+                f"{setting}={name} is not a column. The corpus has: {', '.join([*known, 'file', 'folder'])}."
+            )
         values = pc.coalesce(*(pc.map_lookup(columns, key, "first") for key in spellings), "")
         return pc.utf8_trim_whitespace(values).to_numpy()

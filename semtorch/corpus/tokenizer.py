@@ -1,66 +1,98 @@
-"""Words and sentence ends, for any script that is written with spaces."""
+"""How one corpus's text becomes words. It is saved with stores and runs, so that queries are read the same way."""
 
-import unicodedata
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from itertools import islice
+from typing import Any
 
-import regex
+import numpy as np
 
-# Saved with stores and runs. Change the version whenever some text would be split differently.
-TOKENIZER = {"name": "spaces", "version": 1, "lowercase": True}
-SENTENCE_END = ""
-
-# Marks that sit inside a word without changing it: soft hyphens, direction marks and the like (but not the
-# joiners of Persian and Indic spelling, nor the zero-width space), Arabic stretching, Armenian intonation.
-_SILENT = regex.compile(r"(?V1)[[\p{Default_Ignorable_Code_Point}\u0640\u055b\u055c\u055e]--[\u200b-\u200d]]")
-_WORD = r"""
-    [\p{L}\p{Nd}] [\p{L}\p{M}\p{Nd}\u05f3]*
-    (?: (?: [_\u200c\u200d\u05f4]+ | (?<=[lL])·(?=[lL]) | (?<=\p{Hebrew})"(?=\p{Hebrew}) )
-        [\p{L}\p{M}\p{Nd}\u05f3]+ )*
-"""
-_STOP = r"""
-    (?<! (?<![\p{L}\p{M}\p{Nd}'’]) (?: [\p{Lu}\p{Ll}] | Mr | Mrs | Ms | Dr | Prof | St ) )  # no initial, no title
-    \. (?! [\p{L}\p{Nd}] )
-    | (?!\.) \p{Sentence_Terminal}
-"""
-_ONLY_WORDS = regex.compile(_WORD, regex.VERBOSE)
-_PIECE = regex.compile(rf"({_WORD}) | {_STOP}", regex.VERBOSE)
+from semtorch.corpus import chinese, words
+from semtorch.corpus.terms import TermJoiner
 
 
-def _plain(word: str) -> str:
-    """One spelling for composed, full-width and ligature forms. A few of those expand to spaces."""
-    return word if word.isascii() else "".join(unicodedata.normalize("NFKC", _SILENT.sub("", word)).split())
-
-
-def normalize(word: str) -> str:
-    """The spelling under which a word is counted, and so the one under which a query finds it.
-
-    >>> normalize("İstanbul"), normalize("ﬁnal"), normalize("Cafe\\u0301") == "café"
-    ('istanbul', 'final', True)
+@dataclass(frozen=True)
+class Tokenizer:
     """
-    return _plain(word).replace("İ", "i").lower()
-
-
-def forms_and_stops(text: str) -> list[str]:
-    """The words of a text in their own case, with SENTENCE_END wherever a sentence ends.
-
-    >>> forms_and_stops("Mr. Li isn't well-read. So?")
-    ['Mr', 'Li', 'isn', 't', 'well', 'read', '', 'So', '']
-    """
-    if text.isascii() and text.isalnum():
-        return [text]
-    return [_plain(word) for word in _PIECE.findall(_SILENT.sub("", text))]
-
-
-def locate_words(text: str, count: int) -> tuple[str, list[tuple[int, int]]]:
-    """The text without its silent marks, and where its first `count` words stand in that."""
-    text = _SILENT.sub("", text)
-    return text, [found.span() for found in islice(_ONLY_WORDS.finditer(text), count)]
-
-
-def tokenize(text: str) -> list[str]:
-    """The words of a text.
-
-    >>> tokenize("An attack_nn in नई दिल्ली")
+    >>> Tokenizer().tokenize("An attack_nn in नई दिल्ली")
     ['an', 'attack_nn', 'in', 'नई', 'दिल्ली']
+    >>> Tokenizer(language="zh", simplify=True, terms=("New York",)).tokenize("我們在New York學習")
+    ['我们', '在', 'new_york', '学习']
     """
-    return [normalize(form) for form in forms_and_stops(text) if form]
+
+    lowercase: bool = True
+    language: str | None = None  # "zh" or "lzh" where unspaced Chinese is split
+    simplify: bool = False  # traditional characters count as simplified ones
+    verbatim: bool = False  # the text came tokenized
+    terms: tuple[str, ...] = ()  # kept whole
+
+    @classmethod
+    def from_spec(cls, spec: dict[str, Any] | None) -> "Tokenizer":
+        given: dict[str, Any] = {field.name: spec[field.name] for field in fields(cls) if spec and field.name in spec}
+        return cls(**given | {"terms": tuple(given.get("terms", ()))})
+
+    def spec(self) -> dict[str, Any]:
+        """For a manifest. What is switched off is left out, so that a new option changes no older fingerprint."""
+        options = {name: value for name, value in asdict(self).items() if value or name == "lowercase"}
+        return {"name": "spaces", "version": 1, **options}
+
+    @cached_property
+    def _segmenter(self) -> chinese.Segmenter:
+        return chinese.Segmenter(self.language == "lzh", self.terms)
+
+    @cached_property
+    def _joiner(self) -> TermJoiner | None:
+        phrases = [parts for term in self.terms if len(parts := words.WORD.findall(term)) > 1]
+        return TermJoiner(phrases) if phrases else None
+
+    def forms_and_stops(self, piece: str) -> list[str]:
+        return words.verbatim_forms_and_stops(piece) if self.verbatim else words.forms_and_stops(piece)
+
+    def word_of(self, form: str) -> str:
+        """The spelling under which a form is counted."""
+        word = words.plain(form)
+        word = chinese.simplified(word) if self.simplify and not word.isascii() else word
+        return word.replace("İ", "i").lower() if self.lowercase else word
+
+    def normalize(self, query: str) -> str:
+        """The spelling under which a query finds its word.
+
+        >>> [Tokenizer(terms=("cold war",)).normalize(query) for query in ("İstanbul", "ﬁnal ", "Cold War")]
+        ['istanbul', 'final', 'cold_war']
+        """
+        return self.word_of(self._respace(query.strip(), segment=False)[0])
+
+    def tokenize(self, text: str) -> list[str]:
+        spaced = self.spaced(text, self.language is not None)
+        return [self.word_of(form) for form in self.forms_and_stops(spaced) if form]
+
+    def explain_split(self, query: str) -> str:
+        """Why a query can be no word of this corpus, or nothing."""
+        parts = self.tokenize(query)
+        if len(parts) < 2:
+            return ""
+        return (
+            f"The tokenizer splits it into: {', '.join(parts)}. "
+            "Ask for one of those, or list it in data.dictionary and train again."
+        )
+
+    def spaced(self, text: str, segment: bool) -> str:
+        """The text with spaces between its words, and none inside a term."""
+        return self._respace(words.without_silent_marks(text), segment)[0] if segment or self._joiner else text
+
+    def locate(self, text: str, segment: bool, count: int) -> tuple[str, np.ndarray]:
+        """The text without its silent marks, and where its first `count` words start and end in that, as (count, 2)."""
+        text = words.without_silent_marks(text)
+        spaced, origin = self._respace(text, segment)
+        found = (words.VERBATIM_WORD if self.verbatim else words.WORD).finditer(spaced)
+        spans = np.array([word.span() for word in islice(found, count)], np.int64).reshape(-1, 2)
+        return text, spans if origin is None else origin[spans - np.arange(2)] + np.arange(2)
+
+    def _respace(self, text: str, segment: bool) -> tuple[str, np.ndarray | None]:
+        """Also gives, for each character of the result, its place in `text`."""
+        origin = None
+        for step in (self._segmenter if segment else None, self._joiner):
+            if step and text:
+                text, places = step(text)
+                origin = places if origin is None else origin[places]
+        return text, origin

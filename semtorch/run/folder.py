@@ -20,8 +20,9 @@ SENSES = "senses.parquet"
 TABLES = ("changes.csv", "frequencies.csv", "senses.csv")
 METRICS = "metrics.json"
 CONFIG = "config.yaml"
+TERMS = "split-terms.txt"
 _LOCK = ".lock"
-_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, USAGES, SCORES, SENSES, *TABLES, METRICS, CONFIG)
+_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, USAGES, SCORES, SENSES, *TABLES, METRICS, CONFIG, TERMS)
 
 
 class FolderTakenError(SemtorchError):

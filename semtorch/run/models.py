@@ -63,6 +63,7 @@ def from_usages(usages: Usages, corpus: Corpus) -> Trained:
 
 def score(trained: Trained, scorer: TextScorer) -> tuple[Changes, pd.DataFrame | None]:
     """The changes, and the senses of a contextual model."""
+    trained.vectors.tokenizer = scorer.corpus.store.tokenizer
     if trained.usages is not None:
         return score_contextual(trained.usages, trained.vectors, scorer)
     if not scorer.settings.test:

@@ -1,15 +1,26 @@
 """Going back from a saved run to its settings and its texts."""
 
 import json
+import logging
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from semtorch.corpus.build import open_store, store_home
+import pandas as pd
+
+from semtorch.corpus.build import fingerprint, open_store, store_home
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.sources import find_inputs, is_paths
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
+from semtorch.files import read_json
+from semtorch.run import folder as layout
+from semtorch.run.migrations import READING_OF_VERSION_1
 from semtorch.run.run import Run
 from semtorch.settings import DataSettings, TrainerSettings, TrainSettings, build_settings
+
+log = logging.getLogger(__name__)
 
 
 def settings_of(run: Run | None, keywords: dict[str, Any]) -> TrainSettings:
@@ -40,3 +51,17 @@ def reopen_corpus(run: Run, settings: DataSettings) -> Corpus:
             f"This needs the run's texts. {error} Give data.path= the same files, or data.store= their store's home."
         ) from None
     return Corpus.open(settings, store)
+
+
+def settings_to_resume(settings: TrainSettings, out: Path | None) -> TrainSettings:
+    """A checkpoint of format version 1 goes on with its texts read as they were then."""
+    if out is None or settings.overwrite or not all((out / n).exists() for n in (layout.UNFINISHED, layout.CHECKPOINT)):
+        return settings
+    data, job = settings.data, read_json(out / layout.UNFINISHED) or {}
+    then = replace(data, **READING_OF_VERSION_1)
+    repeatable = data.path is None or isinstance(data.path, pd.DataFrame) or is_paths(data.path)
+    with suppress(SemtorchError):
+        if repeatable and job.get("the texts") == fingerprint(find_inputs(then), then):
+            log.info("This run was started without cleaning or segmentation, and goes on without them.")
+            return replace(settings, data=then)
+    return settings

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from semtorch.corpus.terms import as_dictionary
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import NotFoundError, SemtorchError
 from semtorch.files import check_format, read_json, replacing, write_csv, write_json
 from semtorch.run import folder as layout
+from semtorch.run.migrations import migrate_header
 from semtorch.settings import ChangeSettings, build_settings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.word_vectors import WordVectors
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FORMAT = "semtorch run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PART_FILES = {"scores": layout.SCORES, "senses": layout.SENSES, "usages": layout.USAGES}
 
 
@@ -40,6 +43,7 @@ class Run:
     ) -> None:
         """`parts` holds the scores, senses and usages that the run has; a Path stands for one that is not yet read."""
         self.header, self.vectors, self.metrics, self.path = header, vectors, metrics, path
+        vectors.tokenizer = Tokenizer.from_spec(header["tokenizer"])
         self._parts = {name: part for name, part in parts.items() if part is not None}
         self._by_period: dict[str, WordVectors] = {}
 
@@ -134,6 +138,9 @@ class Run:
             else:
                 with replacing(folder / _PART_FILES[name]) as scratch:
                     self._part(name).to_parquet(scratch)
+        if self.metrics.get("split_terms"):
+            with replacing(folder / layout.TERMS) as scratch:
+                scratch.write_text(as_dictionary(self.vectors.tokenizer.terms, self.metrics["split_terms"]), "utf-8")
         write_json(folder / layout.METRICS, self.metrics)
         with replacing(folder / layout.CONFIG) as scratch:
             scratch.write_text(yaml.safe_dump(self.settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
@@ -170,7 +177,7 @@ def load(path: str | os.PathLike[str]) -> Run:
     except (OSError, ValueError, KeyError, EOFError, TypeError) as error:
         raise _damaged(path, error) from None
     parts = {name: path.absolute() / file for name, file in _PART_FILES.items() if name in header["parts"]}
-    return Run(header, vectors, metrics, parts, path)
+    return Run(migrate_header(header, header["format_version"]), vectors, metrics, parts, path)
 
 
 def _damaged(folder: Path, error: Exception) -> SemtorchError:
@@ -185,4 +192,6 @@ def _from_checkpoint(path: Path) -> Run:
     if done < steps:
         log.warning("%s was saved at step %d of %d: its vectors are not fully trained.", path, done, steps)
     header, vectors = to_vectors(saved["semtorch"], saved["state_dict"]["inputs"])
-    return Run(header, vectors, {"loss": saved["progress"]["loss"]}, {})
+    return Run(
+        migrate_header(header, saved["semtorch"]["format_version"]), vectors, {"loss": saved["progress"]["loss"]}, {}
+    )

@@ -3,26 +3,25 @@
 import gc
 import json
 import logging
-import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from semtorch.change.scoring import TextScorer
 from semtorch.change.table import read_word_list
 from semtorch.change.vector_scores import score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.sources import entry_names, path_entries
+from semtorch.corpus.sources import entry_names, is_paths, path_entries
+from semtorch.corpus.split_terms import find_split_terms
 from semtorch.errors import SemtorchError
 from semtorch.run import folder as layout
 from semtorch.run import models
+from semtorch.run.announcing import announce_corpus, announcing
+from semtorch.run.reopening import settings_to_resume
 from semtorch.run.run import Run
 from semtorch.settings import TrainSettings
 from semtorch.vectors.importing import join_periods, read_vectors
@@ -36,7 +35,9 @@ _RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "
 def train(data: Any = None, **keywords: Any) -> Run:
     """Train word vectors for each period, and score how much each word changed.
 
-    `data` is a DataFrame, a file, a folder or a list of paths; None is the bundled State of the Union corpus.
+    `data` is a file, a folder, a list of those, a DataFrame or an iterable of documents; None is the bundled
+    State of the Union corpus.
+
     The keywords are the command line's settings without their section: `periods=[1946, 1990, 2025]`, `period="10y"`,
     `model="sgns"`, `dim=300`, `seed=2`. With `out="runs/un"` the run is saved there, and resumes if it was stopped.
     """
@@ -66,8 +67,9 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
         if settings.model.name == "vectors":
             run, folder = _align_imported(settings, wanted), None
         else:
+            settings = settings_to_resume(settings, out)
             corpus = Corpus.open(settings.data)
-            announce_periods(corpus)
+            announce_corpus(corpus)
             scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
             settings, fit = models.prepare(corpus, settings, wanted)
             header = describe_run(settings, corpus)
@@ -96,7 +98,8 @@ def scored_run(header: dict[str, Any], trained: models.Trained, scorer: TextScor
         **trained.metrics,
         "tokens": int(corpus.period_sizes.sum()),
         "vocabulary": len(corpus.words),
-        "documents_left_out": corpus.left_out,
+        **corpus.account(),
+        **({"split_terms": find_split_terms(corpus)} if corpus.store.tokenizer.language == "zh" else {}),
         "scored_words": int(changes.table["change"].notna().sum()),
         **changes.summary,
         "scoring_seconds": time.perf_counter() - started,
@@ -113,42 +116,21 @@ def _align_imported(settings: TrainSettings, wanted: list[str] | None) -> Run:
             "and no settings that need texts (data.period, data.periods, data.group, change.unit, change.within)."
         )
     paths = path_entries(data.path)
-    vectors = join_periods(entry_names(paths), [read_vectors(path, data.encoding) for path in paths])
+    vectors = join_periods(entry_names(paths), [read_vectors(path, data.encoding or "utf-8") for path in paths])
     changes = score_vectors(vectors, change, wanted)
     header = describe_run(settings) | {"periods": [{"name": name} for name in vectors.periods]}
     metrics = {"vocabulary": len(vectors.words), "scored_words": int(changes.table["change"].notna().sum())}
     return Run(header | {"change_method": changes.method}, vectors, metrics, {"scores": changes.table})
 
 
-@contextmanager
-def announcing(verbose: bool) -> Iterator[None]:
-    """Print the package's log while a long job runs."""
-    logger, handler = logging.getLogger("semtorch"), logging.StreamHandler(sys.stdout)
-    before = logger.level, logger.propagate
-    if not logger.handlers:  # a task announces around the runs that it trains
-        logger.addHandler(handler)
-    logger.setLevel(logging.INFO if verbose else logging.WARNING)
-    logger.propagate = False
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(before[0])
-        logger.propagate = before[1]
-
-
-def announce_periods(corpus: Corpus) -> None:
-    table = pd.DataFrame(corpus.describe_periods()).rename(columns={"name": "period", "tokens": "words"})
-    table = table.drop(columns="days").assign(vocabulary=np.diff(corpus.rows()[0]))
-    log.info("%s", table.to_string(index=False, formatters=dict.fromkeys(table.columns[1:], " {:,}".format)))
-    if corpus.left_out:
-        log.warning("Documents left out: %s.", ", ".join(f"{n:,} {why}" for why, n in corpus.left_out.items()))
-
-
 def describe_run(settings: TrainSettings, corpus: Corpus | None = None) -> dict[str, Any]:
     """What a checkpoint and a manifest both say about a run, as plain JSON values."""
-    if isinstance(settings.data.path, pd.DataFrame):
-        settings = replace(settings, data=replace(settings.data, path="<DataFrame>"))
+    data = settings.data
+    if not (data.path is None or is_paths(data.path)):
+        data = replace(data, path=f"<{type(data.path).__name__}>")
+    if corpus and data.dictionary:  # the run must not depend on the file
+        data = replace(data, dictionary=list(corpus.store.tokenizer.terms))
+    settings = replace(settings, data=data)
 
     return {
         "kind": settings.model.name,
@@ -171,6 +153,7 @@ def _job(header: dict[str, Any]) -> dict[str, Any]:
     return {
         "the texts": header["store"],
         "the periods": header["periods"],
+        **({"data.filter": settings["data"]["filter"]} if settings["data"]["filter"] else {}),
         "data.min_count": settings["data"]["min_count"],
         **{f"model.{key}": settings["model"][key] for key in _RESUMED_SETTINGS},
         "seed": settings["seed"],

@@ -12,9 +12,10 @@ from semtorch.compute import Compute
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
 from semtorch.errors import SemtorchError
 from semtorch.run import models
+from semtorch.run.announcing import announce_corpus, announcing
 from semtorch.run.reopening import reopen_corpus, settings_of
 from semtorch.run.run import Run
-from semtorch.run.training import announce_periods, announcing, describe_run, scored_run, train_on
+from semtorch.run.training import describe_run, scored_run, train_on
 from semtorch.settings import TrainSettings
 from semtorch.tasks.results import Result
 from semtorch.vectors.period_vectors import PeriodVectors
@@ -40,7 +41,7 @@ def changes(run: Run, **keywords: Any) -> Result:
 
     with announcing(settings.trainer.progress):
         corpus = reopen_corpus(run, settings.data)
-        announce_periods(corpus)
+        announce_corpus(corpus)
         scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
         if same_view:
             trained, model = models.Trained(run.vectors, usages=run.usages), run.header["kind"]

@@ -8,9 +8,9 @@ from typing import Any
 
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
+from semtorch.run.announcing import announce_corpus, announcing
 from semtorch.run.reopening import reopen_corpus, settings_of
 from semtorch.run.run import Run
-from semtorch.run.training import announce_periods, announcing
 from semtorch.settings import TrainSettings
 
 STATIC_MODELS = ("joint", "sgns", "ppmi", "svd")
@@ -30,13 +30,18 @@ def telling_steps(settings: TrainSettings) -> Iterator[None]:
         yield
 
 
-def open_periods(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:
+def open_corpus(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:
     """The corpus of a run, or of anything that `semtorch.train` takes."""
     run = data if isinstance(data, Run) else None
     settings = settings_of(run, keywords if run else {"data.path": data, **keywords})
     with announcing(settings.trainer.progress):
         corpus = reopen_corpus(run, settings.data) if run else Corpus.open(settings.data)
-        announce_periods(corpus)
+        announce_corpus(corpus)
+    return corpus, settings
+
+
+def open_periods(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:
+    corpus, settings = open_corpus(data, keywords)
     if len(corpus.periods) < 2:
         raise SemtorchError("This task needs two periods or more. Set data.periods or data.period.")
     return corpus, settings

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from semtorch.change.table import SIGNIFICANT
 from semtorch.corpus.gold_folders import read_gold, read_scores
-from semtorch.corpus.tokenizer import normalize
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.run.run import Run, load
 from semtorch.tasks.results import Result
@@ -79,12 +79,16 @@ def _predictions(method: Method, targets: pd.Index) -> pd.DataFrame:
     if method.vectors.counts is not None:
         rates = method.frequencies().set_index("word").filter(like="per_million_").replace(0, np.nan)
         table["frequency_change"] = (
-            np.log(rates.iloc[:, -1] / rates.iloc[:, 0]).abs().reindex(table.index.map(normalize)).to_numpy()
+            np.log(rates.iloc[:, -1] / rates.iloc[:, 0])
+            .abs()
+            .reindex(table.index.map(method.vectors.tokenizer.normalize))
+            .to_numpy()
         )
     return _by_target(table, targets)
 
 
 def _by_target(table: pd.DataFrame, targets: pd.Index) -> pd.DataFrame:
+    normalize = Tokenizer().normalize
     spelling = {normalize(word): word for word in table.index}
     rows = [target if target in table.index else spelling.get(normalize(target)) for target in targets]
     return table.reindex(index=rows, columns=["change", "q_value", "frequency_change"]).set_axis(targets)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from semtorch.corpus.gold_folders import read_gold
 from semtorch.corpus.sources import entry_names, path_entries
-from semtorch.corpus.tokenizer import normalize
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.run.training import train_with
 from semtorch.settings import TrainSettings
@@ -23,6 +23,7 @@ def methods(path: Any, models: str | Sequence[str] | None = None, seeds: int = 3
     if not path or not isinstance(seeds, int) or seeds < 1:
         raise SemtorchError("task=methods needs task.path=FOLDER,FOLDER (DWUG or SemEval) and task.seeds of 1 or more.")
     folders, base, rows = path_entries(path), TrainSettings().with_keywords(keywords), []
+    normalize = Tokenizer().normalize
     golds = [read_gold(folder)["graded"].rename(normalize) for folder in folders]
     with telling_steps(base):
         for name, folder, graded in zip(entry_names(folders), folders, golds, strict=True):

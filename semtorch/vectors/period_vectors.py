@@ -1,12 +1,13 @@
 """The vectors of all periods, in one space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.files import read_array, read_json, write_array, write_json
 from semtorch.vectors.word_vectors import WordVectors
 
@@ -23,6 +24,7 @@ class PeriodVectors:
     row_offsets: np.ndarray  # where each period's rows start, and the end
     row_words: np.ndarray  # each row's index in `words`, rising within a period
     table: Any  # (rows, dim), dense or sparse
+    tokenizer: Tokenizer = field(default_factory=Tokenizer)
 
     @classmethod
     def stack(
@@ -61,7 +63,9 @@ class PeriodVectors:
         if self.counts is not None:
             uses = self.counts[[period]]
             used = {self.words[word]: count for word, count in zip(uses.indices, uses.data.tolist(), strict=True)}
-        return WordVectors([self.words[index] for index in indices.tolist()], vectors, self.periods[period], used)
+        return WordVectors(
+            [self.words[index] for index in indices.tolist()], vectors, self.periods[period], used, self.tokenizer
+        )
 
     def regrouped(
         self,
@@ -86,7 +90,7 @@ class PeriodVectors:
         arrays = {"row_offsets": self.row_offsets, "row_words": self.row_words}
         for name, matrix in (("table", self.table), ("counts", self.counts)):
             if sparse.issparse(matrix):
-                arrays |= {f"{name}_{field}": getattr(matrix, field) for field in _SPARSE_FIELDS}
+                arrays |= {f"{name}_{part}": getattr(matrix, part) for part in _SPARSE_FIELDS}
             elif matrix is not None:
                 arrays[name] = matrix
         for name, array in arrays.items():

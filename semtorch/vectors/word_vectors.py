@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from semtorch.corpus.tokenizer import normalize, tokenize
-from semtorch.errors import NotFoundError, did_you_mean
+from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.errors import NotFoundError, suggest
 from semtorch.files import replacing
 from semtorch.vectors.search import dense, nearest, unit_rows
 
@@ -24,8 +24,15 @@ class WordVectors:
     ('dog', 0.0)
     """
 
-    def __init__(self, words: list[str], vectors: Any, period: str = "", uses: Mapping[str, int] | None = None) -> None:
-        self.index_to_key, self.vectors, self.period = words, vectors, period
+    def __init__(
+        self,
+        words: list[str],
+        vectors: Any,
+        period: str = "",
+        uses: Mapping[str, int] | None = None,
+        tokenizer: Tokenizer | None = None,
+    ) -> None:
+        self.index_to_key, self.vectors, self.period, self.tokenizer = words, vectors, period, tokenizer or Tokenizer()
         self.key_to_index = {word: index for index, word in enumerate(words)}
         self.uses = uses or {}  # in this period, also of words that are too rare in it for a vector
 
@@ -55,19 +62,19 @@ class WordVectors:
         return unit_rows(self.vectors)
 
     def find(self, word: str) -> int | None:
-        return self.key_to_index.get(word, self.key_to_index.get(normalize(word.strip())))
+        return self.key_to_index.get(word, self.key_to_index.get(self.tokenizer.normalize(word)))
 
     def get_index(self, word: str) -> int:
         index = self.find(word)
         if index is not None:
             return index
-        form, parts = normalize(word.strip()), tokenize(word)
+        form = self.tokenizer.normalize(word)
         if form in self.uses:
             hint = f"It is used {self.uses[form]} time(s) there: under data.min_count, or it was no contextual target."
-        elif parts and parts != [form]:
-            hint = f"The tokenizer splits it into: {', '.join(parts)}. Ask for one of those."
+        elif split := self.tokenizer.explain_split(word):
+            hint = split
         else:
-            hint = f"It is absent there, or rarer than data.min_count.{did_you_mean(form, self.index_to_key[:50_000])}"
+            hint = f"It is absent there, or rarer than data.min_count.{suggest(form, self.index_to_key)}"
         raise NotFoundError(f"{word!r} is not in the vocabulary{self.period and f' of {self.period}'}. {hint}")
 
     def similarity(self, first: str, second: str) -> float:

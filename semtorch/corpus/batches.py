@@ -1,0 +1,112 @@
+"""The records of all sources in batches: cleaned, segmented and cut, on other threads while this one reads."""
+
+import json
+import re
+from array import array
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from semtorch.corpus.cleaning import clean
+from semtorch.corpus.dating import date_records, url_date
+from semtorch.corpus.encoder import Pieces, cut_at_spaces
+from semtorch.corpus.readers.records import MOST_CHARACTERS, Record, too_long
+from semtorch.corpus.sources import Inputs, Source
+from semtorch.corpus.store import TEXT_SCHEMA
+from semtorch.corpus.survey import survey
+from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.words import STOP
+from semtorch.settings import DataSettings
+
+_BATCH_CHARACTERS = 2_000_000
+_WORKERS = 2
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+class Batch(NamedTuple):
+    pieces: Pieces
+    texts: pa.Table
+    segmented: np.ndarray  # by document
+
+
+class Reading:
+    """One pass over the inputs. Afterwards it knows each document's place, date and fault."""
+
+    def __init__(self, inputs: Inputs, settings: DataSettings, tokenizer: Tokenizer) -> None:
+        self._inputs, self._settings, self._tokenizer = inputs, settings, tokenizer
+        self._columns = {"source": array("i"), "line": array("q"), "day": array("i"), "precision": array("b")}
+        self._faults: dict[int, str] = {}
+        self.sources: list[dict[str, Any]] = []
+
+    def documents(self) -> pd.DataFrame:
+        frame = pd.DataFrame({name: np.array(values) for name, values in self._columns.items()})
+        return frame.assign(fault=pd.Series(self._faults, dtype="string").reindex(frame.index))
+
+    def batches(self) -> Iterator[Batch]:
+        with ThreadPoolExecutor(_WORKERS) as pool:
+            pending: deque[Future[Batch]] = deque()
+            records, characters = [], 0
+            for record in (r for sources in self._inputs.by_file() for s in sources for r in self._records(s)):
+                records.append(record)
+                characters += (len(record.text) + 50) * (1 if record.text.isascii() else 2)
+                if characters >= _BATCH_CHARACTERS:
+                    pending.append(pool.submit(self._prepare, records))
+                    records, characters = [], 0
+                    if len(pending) > _WORKERS + 1:
+                        yield pending.popleft().result()
+            if records:
+                pending.append(pool.submit(self._prepare, records))
+            yield from (future.result() for future in pending)
+
+    def _records(self, source: Source) -> Iterator[Record]:
+        first, written, in_urls = len(self._columns["line"]), [], []
+        lines: list[int] = []
+        for record in source.records(self._settings):
+            if len(record.text) > MOST_CHARACTERS:
+                raise too_long(source.place, record.line)
+            if record.fault:
+                self._faults[first + len(lines)] = record.fault
+            lines.append(record.line)
+            written.append(record.date if record.text else record.date and "")
+            in_urls.append(url_date(record.columns) if record.date is None else None)
+            yield record
+        dated = date_records(source, lines, written, in_urls, self._settings)
+        self._faults |= {first + index: fault for index, fault in dated.unreadable.items()}
+        self._columns["source"].extend([len(self.sources)] * len(lines))
+        self._columns["line"].extend(lines)
+        self._columns["day"].extend(date.day for date in dated.dates)
+        self._columns["precision"].extend(date.precision for date in dated.dates)
+        self.sources.append({"name": source.name, "entry": source.entry, "by_line": source.by_line})
+        self.sources[-1] |= {"by_url": True} if dated.by_url else {}
+
+    def _prepare(self, records: list[Record]) -> Batch:
+        try:
+            return self._prepare_whole_characters(records)
+        except UnicodeEncodeError:  # JSON can hold half of an emoji, as cut-off posts do
+            mended = json.loads(_SURROGATE.sub("\ufffd", json.dumps(records, ensure_ascii=False)))
+            return self._prepare_whole_characters([Record(*fields) for fields in mended])
+
+    def _prepare_whole_characters(self, records: list[Record]) -> Batch:
+        tokenizer, texts = self._tokenizer, [record.text for record in records]
+        stored = pa.array(texts, pa.large_string())
+        found = survey(stored)
+        if self._settings.clean and not tokenizer.verbatim and found.suspect.any():
+            cleaned = [clean(text) if suspect else text for text, suspect in zip(texts, found.suspect, strict=True)]
+            if cleaned != texts:
+                texts, stored = cleaned, pa.array(cleaned, pa.large_string())
+                found = survey(stored)
+        segmented = found.chinese() if tokenizer.language == "lzh" else found.unspaced_chinese()
+        segmented &= tokenizer.language is not None
+        spaced = [
+            record.words or tokenizer.spaced(text, segment)
+            for record, text, segment in zip(records, texts, segmented.tolist(), strict=True)
+        ]
+        # Lines of prose may be wrapped anywhere. Without punctuation, every line is a sentence.
+        wrapped = np.array([not tokenizer.verbatim and STOP.search(text) is not None for text in spaced])
+        pieces = cut_at_spaces(stored if spaced == texts else pa.array(spaced, pa.large_string()), wrapped)
+        return Batch(pieces, pa.table([stored, [record.columns for record in records]], schema=TEXT_SCHEMA), segmented)

@@ -1,0 +1,137 @@
+"""Rows with named fields become records: which field is the text, and which the date."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from semtorch.corpus.readers.records import NoTextError, Record
+from semtorch.errors import SemtorchError
+from semtorch.settings import DataSettings
+
+MOST_TITLE_ROWS = 20
+Row = tuple[int, dict[str, Any]]  # with its line
+
+
+class _Names(NamedTuple):
+    kind: str
+    ranks: tuple[tuple[str, ...], ...]  # an earlier rank wins; two names of one rank are a doubt for the user to settle
+    last_resort: str
+
+
+_TEXT = _Names(
+    "text",
+    (("text",), ("content", "contents", "body", "fulltext", "正文", "内容", "文本"), ("sentence", "speech")),
+    r".*(正文|[内內]容|文本|全文|原文)|article|tokens",
+)
+_DATE = _Names(
+    "date",
+    (("date", "日期"), ("year", "年份", "年"), ("datetime", "timestamp", "published", "时间")),
+    r".*(日期|时间|時間|年份|年度|年代)|pubdate|created_at|published_at|publish_time",
+)
+
+
+def _matching(names: Iterable[str], chosen: str | None, usual: _Names) -> list[str]:
+    keys = {name: name.strip().lower() for name in names}
+    for rank in ((chosen.strip().lower(),),) if chosen else usual.ranks:
+        if exact := [name for name, key in keys.items() if key in rank]:
+            return [chosen] if chosen in exact else exact
+    if chosen:
+        return []
+    parts = {name: set(re.split(r"[\W_]+", key)) for name, key in keys.items()}  # speech_text, "Publication date"
+    telling, counts = {usual.ranks[0][0], usual.ranks[1][0]}, {"id", "length", "count", "type"}
+    partial = [name for name in keys if parts[name] & telling and not parts[name] & counts]
+    return partial or [name for name, key in keys.items() if re.fullmatch(usual.last_resort, key)]
+
+
+def find_columns(names: Sequence[str], settings: DataSettings, place: str) -> tuple[str | None, str | None]:
+    def find(chosen: str | None, usual: _Names) -> str | None:
+        found, kind = _matching(names, chosen, usual), usual.kind
+        if len(found) > 1:
+            raise SemtorchError(f"{place}: {' and '.join(found)} could each be the {kind}. Set data.{kind}_column.")
+        if found and names.count(found[0]) > 1:
+            raise SemtorchError(f"{place}: two columns are named {found[0]}. Rename one.")
+        return found[0] if found else None
+
+    return find(settings.text_column, _TEXT), find(settings.date_column, _DATE)
+
+
+def has_text_column(names: Iterable[str], settings: DataSettings) -> bool:
+    return bool(_matching(names, settings.text_column, _TEXT))
+
+
+def _no_column(kind: str, chosen: str | None, names: Iterable[str], place: str) -> SemtorchError:
+    wanted = f"no column {chosen}" if chosen else f"no {kind} column"
+    listed = ", ".join(name[:40] for name in islice(names, 20))
+    error = NoTextError if kind == "text" else SemtorchError
+    return error(f"{place} has {wanted}; its columns are: {listed}. Name it with data.{kind}_column=NAME.")
+
+
+def find_header(rows: list[list[str]], settings: DataSettings, place: str) -> int:
+    """Which of the rows near the top is the header: the one that names the most of our columns."""
+    usual = {settings.text_column.strip().lower()} if settings.text_column else set(chain(*_TEXT.ranks))
+
+    def merit(index: int) -> tuple[bool, bool, bool]:
+        text = _matching(rows[index], settings.text_column, _TEXT)
+        date = _matching(rows[index], settings.date_column, _DATE)
+        exact = any(name.strip().lower() in usual for name in text)
+        return exact, bool(date) and date != text, bool(text) and len(rows[index]) > 1
+
+    best = max(range(len(rows)), key=merit)
+    if not has_text_column(rows[best], settings):
+        widest = max(rows[:4], key=len)
+        raise _no_column("text", settings.text_column, rows[best] if any(merit(best)) else widest, place)
+    find_columns(rows[best], settings, place)
+    return best
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None or pd.isna(value) is True else str(value)
+
+
+def _flattened(row: dict[str, Any]) -> dict[str, Any]:
+    """`{"meta": {"date": 1}}` also has `meta.date`."""
+    nested = [(name, value) for name, value in row.items() if isinstance(value, dict)]
+    return row | {f"{name}.{key}": inner for name, value in nested for key, inner in value.items()} if nested else row
+
+
+def _joined(parts: Any, place: str) -> str:
+    """A list of words, of paragraphs, or of lists of words."""
+    parts = [" ".join(map(str, part)) if isinstance(part, list | tuple | np.ndarray) else part for part in parts]
+    if not all(isinstance(part, str) for part in parts):
+        raise SemtorchError(f"{place} is not text. Set data.text_column.")
+    return ("\n" if 2 * sum(" " in part or "。" in part[:-1] for part in parts) > len(parts) else " ").join(parts)
+
+
+def to_records(rows: Iterable[Row | Record], settings: DataSettings, place: str) -> Iterator[Record]:
+    """The rows' keys may differ from row to row. Broken records pass through."""
+    layouts: dict[tuple[str, ...], tuple[str | None, str | None]] = {}
+    for item in rows:
+        if isinstance(item, Record):
+            yield item
+            continue
+        line, row = item[0], _flattened(item[1])
+        names = tuple(row)
+        if names not in layouts:
+            layouts[names] = find_columns(names, settings, place)
+        text_key, date_key = layouts[names]
+        date = as_text(row[date_key]) if date_key else None
+        text = row.pop(text_key) if text_key else None
+        if isinstance(text, list | tuple | np.ndarray):
+            text = _joined(text, f"{place}, line {line}: {text_key}")
+        elif isinstance(text, dict | bytes):
+            raise SemtorchError(f"{place}, line {line}: {text_key} is not text. Set data.text_column.")
+        columns = {name.strip(): as_text(value) for name, value in row.items() if name.strip()}
+        yield Record(line, as_text(text), date, columns)
+    if layouts and not any(text_key for text_key, _ in layouts.values()):
+        raise _no_column("text", settings.text_column, next(iter(layouts)), place)
+    if layouts and settings.date_column and not any(date_key for _, date_key in layouts.values()):
+        raise _no_column("date", settings.date_column, next(iter(layouts)), place)

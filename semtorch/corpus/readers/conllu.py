@@ -1,0 +1,76 @@
+"""CoNLL-U: a document is what follows `# newdoc`, or else one sentence."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from semtorch.corpus.readers.columns import find_columns
+from semtorch.corpus.readers.records import MOST_CHARACTERS, OpenFile, Record, too_long
+from semtorch.corpus.words import WORD
+from semtorch.errors import SemtorchError
+from semtorch.settings import DataSettings
+
+_FIELDS = 10
+_ID = re.compile(r"\d+([-.]\d+)?")
+
+
+class Sentence(NamedTuple):
+    line: int
+    comments: dict[str, str]
+    words: list[list[str]]  # the ten fields of each; multiword tokens and empty nodes are not words
+
+
+def read_sentences(file: OpenFile, settings: DataSettings) -> Iterator[Sentence]:
+    sentence = Sentence(1, {}, [])
+    for number, line in enumerate(file.lines(settings), 1):
+        if line.isspace():
+            if sentence.words:
+                yield sentence
+            sentence = Sentence(number + 1, {} if sentence.words else sentence.comments, [])
+        elif line.startswith("#"):
+            key, _, value = line[1:].partition("=")
+            sentence.comments[key.strip().removeprefix("meta::")] = value.strip()
+        else:
+            fields = line.rstrip().split("\t")
+            if len(fields) != _FIELDS or not _ID.fullmatch(fields[0]):
+                raise SemtorchError(
+                    f"{file.place}, line {number} is not CoNLL-U: a word needs its number and nine more fields, "
+                    f"parted by tabs, and this line has {len(fields)}. Mend or remove it."
+                )
+            if fields[0].isdecimal():
+                sentence.words.append(fields)
+    if sentence.words:
+        yield sentence
+
+
+def _counted(fields: list[str], form: str, wanted: str) -> str:
+    if not WORD.search(form):
+        return form
+    lemma = "_".join(fields[2].split()) if WORD.search(fields[2]) else form
+    return f"{lemma}_{fields[3]}" if wanted == "lemma_pos" else lemma
+
+
+def read_conllu(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
+    def record(first: Sentence, forms: list[str], counted: list[str]) -> Record:
+        columns = {key: value for key, value in first.comments.items() if not key.startswith("text")}
+        date = find_columns(list(columns), settings, file.place)[1]
+        words = None if settings.tokens == "form" else "\n".join(counted)
+        return Record(first.line, "\n".join(forms), columns[date] if date else None, columns, words)
+
+    first, in_document, size = None, False, 0
+    lines: list[str] = []
+    counted: list[str] = []
+    for sentence in read_sentences(file, settings):
+        starts_document = any(key.startswith("newdoc") for key in sentence.comments)
+        if first is None or starts_document or not in_document:
+            if first:
+                yield record(first, lines, counted)
+            first, in_document, size, lines, counted = sentence, starts_document, 0, [], []
+        forms = ["_".join(fields[1].split()) for fields in sentence.words]
+        lines.append(" ".join(forms))
+        if settings.tokens != "form":
+            counted.append(" ".join(map(_counted, sentence.words, forms, [settings.tokens] * len(forms))))
+        if (size := size + len(lines[-1])) > MOST_CHARACTERS:
+            raise too_long(file.place, first.line)
+    if first:
+        yield record(first, lines, counted)

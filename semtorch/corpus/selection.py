@@ -1,0 +1,143 @@
+"""Which documents take part, and an account of all that do not."""
+
+import logging
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.corpus.dates import Precision
+from semtorch.corpus.store import Store
+from semtorch.errors import SemtorchError, did_you_mean
+
+log = logging.getLogger(__name__)
+
+_EXAMPLES = 3
+_EDITION = 0.8  # of a period's words
+_CONDITION = re.compile(r"\s*([^=!<>:]+?)\s*(==|!=|<=|>=|[=<>:])\s*(.*)", re.DOTALL)
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+UNREADABLE, NO_DATE = "unreadable", "no date"
+
+
+class Selection:
+    """A document is left out for the first reason that holds."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.sizes = store, np.diff(store.document_offsets)
+        self.kept = np.ones(len(self.sizes), bool)
+        self.reasons: dict[str, np.ndarray] = {}
+        self._originals = np.full(len(self.sizes), -1)
+        self.faulty = store.documents["fault"].notna().to_numpy()
+        self.leave_out(UNREADABLE, self.faulty & (self.sizes == 0))  # a bad date matters only once dates are needed
+        self.leave_out("empty", self.sizes == 0)
+
+    def leave_out(self, reason: str, documents: np.ndarray) -> None:
+        if (documents := documents & self.kept).any():
+            self.reasons[reason] = documents | self.reasons.get(reason, False)
+            self.kept &= ~documents
+
+    def filter(self, conditions: str | Mapping[str, Any] | None) -> None:
+        for column, test, values in _read_conditions(conditions):
+            self.leave_out("filtered", ~_matches(self.store.column(column, "data.filter"), column, test, values))
+        if conditions and not self.kept.any():
+            raise SemtorchError(f"data.filter={conditions} leaves no document. Loosen it.")
+
+    def leave_out_undated(self) -> None:
+        self.leave_out(UNREADABLE, self.faulty)
+        self.leave_out(NO_DATE, self.store.documents["precision"].to_numpy() == Precision.UNDATED)
+
+    def check_losses(self, most: float) -> None:
+        """Stop if too many of the documents that should take part are undated or unreadable."""
+        family = self.store.documents["family"].to_numpy()
+        usable = np.unique(family[self.kept])
+        lost = {
+            reason: len(np.setdiff1d(family[self.reasons[reason]], usable))
+            for reason in (NO_DATE, UNREADABLE)
+            if reason in self.reasons
+        }
+        total, worst = len(usable) + sum(lost.values()), max(lost, key=lost.__getitem__, default="")
+        if lost and (sum(lost.values()) > most * total or not len(usable)):
+            remedy = {
+                NO_DATE: "Name the date column with data.date_column, or put one year (1000 to 2099) in every file's "
+                "name. To compare undated files, list them and set no periods.",
+                UNREADABLE: "Mend those records, write dates like 2012-07-06, or set data.date_column.",
+            }
+            raise SemtorchError(
+                f"{sum(lost.values()):,} of {total:,} documents have no date or are unreadable, the first at "
+                f"{self.examples()[worst][0]}. {remedy[worst]} To go on without them, raise data.max_unusable={most}."
+            )
+
+    def leave_out_repeats(self, period: np.ndarray, across_periods: bool) -> None:
+        """The earliest of each family of copies stays. Periods that mostly repeat others are editions, and stay."""
+        documents = self.store.documents
+        family = documents["family"].to_numpy()
+        members = np.flatnonzero(self.kept & (np.bincount(family)[family] > 1))
+        members = members[np.argsort(documents["day"].to_numpy()[members], kind="stable")]
+
+        def first_of(*keys: np.ndarray) -> np.ndarray:
+            return pd.Series(members).groupby([key[members] for key in keys]).transform("first").to_numpy()
+
+        originals = first_of(family)
+        borrowed = members[period[originals] != period[members]]
+        words = np.bincount(period[self.kept], self.sizes[self.kept])
+        if (
+            not across_periods
+            or (np.bincount(period[borrowed], self.sizes[borrowed], len(words)) > _EDITION * words).any()
+        ):
+            if across_periods:
+                log.warning("A period mostly repeats earlier ones, so repeats are removed only within each period.")
+            originals = first_of(family, period)
+        self._originals[members] = np.where(originals == members, -1, originals)
+        self.leave_out("repeated", self._originals >= 0)
+
+    def counts(self) -> dict[str, int]:
+        return {reason: int(documents.sum()) for reason, documents in self.reasons.items()}
+
+    def examples(self) -> dict[str, list[str]]:
+        def describe(document: int, reason: str) -> str:
+            place = self.store.place(document)
+            if reason == UNREADABLE:
+                return f"{place} ({self.store.documents['fault'][document]})"
+            return f"{place} (of {self.store.place(self._originals[document])})" if reason == "repeated" else place
+
+        return {
+            reason: [describe(document, reason) for document in np.flatnonzero(documents)[:_EXAMPLES]]
+            for reason, documents in self.reasons.items()
+        }
+
+
+def _read_conditions(conditions: str | Mapping[str, Any] | None) -> list[tuple[str, str, list[str]]]:
+    if isinstance(conditions, Mapping):
+        several = list | tuple | set | range
+        return [(key, "=", [*map(str, v)] if isinstance(v, several) else [str(v)]) for key, v in conditions.items()]
+    read = []
+    for condition in filter(str.strip, str(conditions or "").split(";")):
+        if not (found := _CONDITION.fullmatch(condition)):
+            raise SemtorchError(
+                f"data.filter={condition} is not a condition. "
+                "Write it like data.filter=country=CHN,IND or data.filter='party!=Whig; year>=1900'."
+            )
+        read.append((found[1], found[2], [value.strip(" '\"") for value in found[3].strip("[] ").split(",")]))
+    return read
+
+
+def _matches(cells: np.ndarray, column: str, test: str, values: list[str]) -> np.ndarray:
+    codes, distinct = pd.factorize(cells)
+    numbers, wanted = (pd.to_numeric(pd.Series(list(texts)), errors="coerce") for texts in (distinct, values))
+    if test in _COMPARISONS:
+        if len(wanted) > 1 or wanted.isna().any() or numbers.isna().all():
+            raise SemtorchError(
+                f"data.filter: {column}{test} needs numbers on both sides. For dates, use data.periods."
+            )
+        return _COMPARISONS[test](numbers, wanted[0]).to_numpy()[codes]
+    folded, matched = pd.Series(distinct).str.casefold(), np.zeros(len(distinct), bool)
+    for value, number in zip(values, wanted, strict=True):
+        same = ((folded == value.casefold()) | (numbers == number)).to_numpy()
+        if value and not same.any():
+            hint = did_you_mean(value, distinct[:10_000]) or f" It has: {', '.join(v[:30] for v in distinct[:10])}."
+            raise SemtorchError(f"data.filter: no document has {column}={value}.{hint}")
+        matched |= same
+    return (matched != (test == "!="))[codes]

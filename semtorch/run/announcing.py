@@ -1,0 +1,52 @@
+"""What a job prints while it runs."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+
+from semtorch.corpus.corpus import Corpus
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def announcing(verbose: bool) -> Iterator[None]:
+    """Print the package's log while a long job runs."""
+    logger, handler = logging.getLogger("semtorch"), logging.StreamHandler(sys.stdout)
+    before = logger.level, logger.propagate
+    if not logger.handlers:  # a task announces around the runs that it trains
+        logger.addHandler(handler)
+    logger.setLevel(logging.INFO if verbose else logging.WARNING)
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(before[0])
+        logger.propagate = before[1]
+
+
+def announce_corpus(corpus: Corpus) -> None:
+    """The periods, and what became of the input. Whatever was left out is a warning."""
+    table = pd.DataFrame(corpus.describe_periods()).rename(columns={"name": "period", "tokens": "words"})
+    table = table.drop(columns="days").assign(vocabulary=np.diff(corpus.rows()[0]))
+    log.info("%s", table.to_string(index=False, formatters=dict.fromkeys(table.columns[1:], " {:,}".format)))
+
+    kept = f"Kept {len(corpus.documents()):,} of {len(corpus.document_period):,} documents."
+    if corpus.left_out:
+        examples = corpus.left_out_examples
+        reasons = "".join(f"\n  {n:,} {why}: {'; '.join(examples[why][:2])}" for why, n in corpus.left_out.items())
+        log.warning("%s Left out, with examples:%s", kept, reasons)
+    else:
+        log.info("%s", kept)
+    if found := corpus.store.manifest.get("boilerplate"):
+        removed = f"{found['words']:,} words of boilerplate from {found['documents']:,} documents"
+        log.warning('Removed %s, such as "%s".', removed, found["examples"][0])
+    if corpus.store.tokenizer.language == "zh":
+        log.info("Chinese was cut into words. For classical Chinese, set data.language=lzh.")
+    if corpus.store.tokenizer.simplify:
+        log.info("Traditional characters count as simplified ones.")
