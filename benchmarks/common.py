@@ -23,6 +23,7 @@ class Timing(NamedTuple):
     seconds: float
     peak_gb: float
     output: str
+    anonymous_gb: float  # the peak without mapped files, which the system can drop
 
 
 def data_folder() -> Path:
@@ -44,14 +45,15 @@ def time_python(*arguments: object) -> Timing:
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)], cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True
     ) as process:
-        peak, watched = 0, psutil.Process(process.pid)
+        peak, anonymous, watched = 0, 0, psutil.Process(process.pid)
         while process.poll() is None:
-            peak = max(peak, watched.memory_info().rss)
+            memory = watched.memory_info()
+            peak, anonymous = max(peak, memory.rss), max(anonymous, memory.rss - getattr(memory, "shared", 0))
             time.sleep(0.02)
         output = process.communicate()[0]
     if process.returncode:
         sys.exit(f"{arguments} failed:\n{output}")
-    return Timing(time.perf_counter() - started, peak / 1e9, output)
+    return Timing(time.perf_counter() - started, peak / 1e9, output, anonymous / 1e9)
 
 
 def show(title: str, table: pd.DataFrame) -> None:

@@ -168,3 +168,14 @@ def test_reprints_are_no_evidence():
     table = semtorch.train(frame, period="50y", words=pd.Series(frame["text"].iloc[0].split()), **COUNTED).changes()
     assert table["q_value"].notna().sum() > 20
     assert significant(table) == []
+
+
+def test_words_weighed_in_shares_give_the_same_findings(monkeypatch):
+    frame = topic_frame()
+    whole = semtorch.train(frame, period="10y", model="ppmi", progress=False).changes()
+    monkeypatch.setattr("semtorch.change.usage._MOST_SUM_BYTES", 1)
+    monkeypatch.setattr("semtorch.change.usage._LEAST_WORDS_AT_ONCE", 30)
+    shared = semtorch.train(frame, period="10y", model="ppmi", progress=False).changes()
+    assert set(shared["word"]) == set(whole["word"])
+    assert (shared["word"][0], shared["change_point"][0]) == ("mouse", "2000-2009")
+    assert shared["q_value"].to_numpy() == pytest.approx(stats.false_discovery_control(shared["p_value"]))

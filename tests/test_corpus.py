@@ -1,7 +1,4 @@
-import bz2
-import gzip
 import json
-import lzma
 from collections import Counter
 
 import numpy as np
@@ -10,84 +7,11 @@ import pytest
 
 from semtorch import SemtorchError
 from semtorch.corpus.build import open_store
-from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.settings import DataSettings
-from tests.corpora import topic_frame
+from tests.corpora import corpus_of, prose, topic_frame, write
 
 CLEAN = 'date,text\n1990-03-14,"One, two; café"\n2001-12-02,three\n'
-ROWS = [{"date": "1990-03-14", "text": "One, two; café"}, {"date": "2001-12-02", "text": "three"}]
-JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
-
-
-def write(folder, name, content):
-    path = folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
-
-
-def contents(path, **settings):
-    store = open_store(DataSettings(path=path, **settings))
-    return [store.words[0][word] for word in store.words[1][store.tokens]], store.documents[
-        ["day", "token_end"]
-    ].to_numpy().tolist()
-
-
-def corpus_of(path, **settings):
-    return Corpus.open(DataSettings(path=path, **{"min_count": 1, **settings}))
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.csv", CLEAN),
-        ("a.CSV", "\ufeff" + CLEAN.replace("\n", "\r\n")),
-        ("a.csv", 'Text export, by date\n\nDATE ; Text \n14.03.1990; "One, two; café"\n;\n\n02.12.2001;three\n'),
-        ("a.tsv", "speech_text\tid\tPublication date\nOne, two; café\t1\t3/14/1990\nthree\t2\t12/2/2001\n"),
-        ("a.csv", 'sep=,\n日期,正文,\n1990年3月14日,"One, two; café",\n2 Dec 2001,three,\n'),
-        ("a.jsonl", JSONL + "\n  \n"),
-        ("a.jsonl.gz", gzip.compress(JSONL.encode())),
-        ("a.csv.bz2", bz2.compress(CLEAN.encode())),
-        ("a.csv.xz", lzma.compress(CLEAN.encode())),
-    ],
-)
-def test_every_spelling_gives_the_same_store(tmp_path, name, content):
-    assert contents(write(tmp_path, name, content)) == (["one", "two", "café", "three"], [[7377, 3], [11658, 4]])
-
-
-def test_frames_folders_and_other_encodings_give_the_same_store(tmp_path):
-    expected = contents(write(tmp_path, "a.csv", CLEAN))
-    frame = pd.DataFrame(ROWS).astype({"date": "datetime64[s]"})
-    assert contents(frame) == contents(frame.set_index("date")) == expected
-    assert contents(write(tmp_path, "b.csv", CLEAN.encode("cp1252")), encoding="cp1252") == expected
-    for name, text in {"1990/03/14.txt": "One, two;\ncafé", "x-2001-12-02.txt": "three", "README.txt": "no"}.items():
-        write(tmp_path / "folder", name, text)
-    assert contents(tmp_path / "folder") == contents(tmp_path / "folder/**/*.txt") == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("a.csv", "year,words\n1990,a\n", "no text column; its columns are: year, words.*data.text_column"),
-        ("a.jsonl", '{"year": 1990, "words": "a"}\n', "no text column"),
-        ("a.csv", "year,content,body\n1990,a,b\n", "content and body could each be the text"),
-        ("a.csv", "year,text\n1990,a\n1991,b, c\n", "line 3 is broken"),
-        ("a.csv", 'year,text\n1990,"a\n1991,b\n', "line 2 is broken"),
-        ("a.csv", "date,text\n01/02/2003,a\n", "line 2.*data.day_first"),
-        ("a.csv", "date,text\n1990,a\nsoon,b\n", "line 3: 'soon' is not a date"),
-        ("a.csv", "year,text\n2002-03,a\n2003-04,b\n", "pairs of years"),
-        ("a.csv", "year,text\n", "No words"),
-        ("a.csv", CLEAN.encode("cp1252"), "a.csv is not utf-8.*data.encoding"),
-        ("a.jsonl", JSONL + '{"text": "cut', "line 3 is not JSON"),
-        ("a.jsonl.gz", gzip.compress(JSONL.encode())[:-12], "a.jsonl.gz cannot be read"),
-        ("a.pdf", "x", "not in a format"),
-    ],
-)
-def test_bad_files_are_named_and_leave_no_store(tmp_path, name, content, message):
-    with pytest.raises(SemtorchError, match=message):
-        contents(write(tmp_path, name, content), store=str(tmp_path / "stores"))
-    assert not [path for path in tmp_path.glob("stores/*") if path.is_dir()]
 
 
 def test_the_store_keeps_text_and_columns():
@@ -151,13 +75,77 @@ def test_bad_periods_are_explained(corpus_file, settings, message):
         corpus_of(corpus_file, **settings)
 
 
-def test_unsegmented_text_is_refused_and_segmented_text_is_not():
-    with pytest.raises(SemtorchError, match="without spaces"):
-        corpus_of(pd.DataFrame({"text": ["今天天气很好，我们去公园散步。"]}))
-    assert "天气" in corpus_of(pd.DataFrame({"text": ["今天 天气 很 好 ， 我们 去 公园 散步 。"]})).words
-
-
 def test_the_un_corpus_has_its_published_sizes(data):
-    corpus = corpus_of(data / "ungdc", period="10y", min_count=5)
+    corpus = corpus_of(data / "ungdc", period="10y", min_count=5, keep_repeats=True)
     assert np.bincount(corpus.document_period).tolist() == [152, 557, 991, 1245, 1485, 1729, 1890, 1939, 964]
     assert corpus.period_sizes.sum() == pytest.approx(31_910_975, rel=0.02)
+
+
+def dated_rows(good=4, **others):
+    rows = [{"date": str(1990 + n % 2), "party": "AB"[n % 2], "text": prose(n)} for n in range(good)]
+    return rows + [
+        {"date": date.replace("none", ""), "text": prose([n, 1])} for date, k in others.items() for n in range(k)
+    ]
+
+
+def test_every_document_is_accounted_for(tmp_path):
+    rows = [*dated_rows(none=1, soon=1), {"date": "1990", "text": " <br> "}, {"date": "1850", "text": "old"}]
+    lines = [*map(json.dumps, [*rows, rows[0] | {"date": "1991"}]), '{"text": "cut']
+    account = corpus_of(write(tmp_path, "a.jsonl", "\n".join(lines)), periods=[1990, 1991, 1992]).account()
+    assert account["left_out_examples"] == {
+        "unreadable": [
+            "a.jsonl, line 6 ('soon' is not a date: not a known spelling)",
+            "a.jsonl, line 10 (not JSON: Unterminated string starting at)",
+        ],
+        "empty": ["a.jsonl, line 7"],
+        "no date": ["a.jsonl, line 5"],
+        "outside the periods": ["a.jsonl, line 8"],
+        "repeated": ["a.jsonl, line 9 (of a.jsonl, line 1)"],
+    }
+    assert account["documents_read"] == account["documents_kept"] + sum(account["documents_left_out"].values()) == 10
+    assert account["words_per_period"] == {"1990": 120, "1991": 120}
+
+
+def test_a_run_stops_when_over_half_are_undated_or_unreadable():
+    assert corpus_of(dated_rows(none=2, soon=2)).left_out == {"unreadable": 2, "no date": 2}
+    rows = dated_rows(none=2, soon=3)
+    with pytest.raises(SemtorchError, match=r"5 of 9 documents.*line 7 \('soon'.*data.max_unusable"):
+        corpus_of(rows)
+    assert len(corpus_of(rows, max_unusable=0.6).documents()) == 4
+    with pytest.raises(SemtorchError, match="5 of 9"):  # copies and empty documents do not hide the loss
+        corpus_of(rows + rows[:2] * 9 + [{"date": "1990", "text": ""}] * 9)
+    with pytest.raises(SemtorchError, match="'soon' is not a date"):
+        corpus_of(dated_rows(0, soon=3))
+    assert len(corpus_of(rows, filter="party=A,B").documents()) == 4
+
+
+@pytest.mark.parametrize(
+    ("conditions", "kept"),
+    [
+        ("party=a", [0, 2]),
+        ("Party != A", [1, 3]),
+        ("party=A,B; date>1990", [1, 3]),
+        ({"date": 1990.0, "party": ["A", "B"]}, [0, 2]),
+    ],
+)
+def test_filters_are_views_of_one_store(conditions, kept):
+    corpus = corpus_of(dated_rows(), filter=conditions)
+    assert corpus.documents().tolist() == kept
+    assert corpus.left_out == {"filtered": 2}
+    assert corpus.store.folder == corpus_of(dated_rows()).store.folder
+
+
+@pytest.mark.parametrize(
+    ("conditions", "message"),
+    [("party=C", "no document has party=C. It has: A, B"), ("side=A", "not a column"), ("A", "not a condition")],
+)
+def test_bad_filters_are_explained(conditions, message):
+    with pytest.raises(SemtorchError, match=message):
+        corpus_of(dated_rows(), filter=conditions)
+
+
+def test_folders_can_be_groups(tmp_path):
+    for number, name in enumerate(["whig/a.txt", "tory/b.txt", "whig/c.txt"]):
+        write(tmp_path, name, prose(number))
+    corpus = corpus_of(tmp_path, group="folder")
+    assert (corpus.periods, corpus.period_sizes.tolist()) == (["tory", "whig"], [60, 120])

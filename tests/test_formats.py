@@ -14,6 +14,7 @@ from semtorch.corpus import store
 from semtorch.run import run as run_format
 from semtorch.sgns import checkpoint
 from semtorch.tasks.changes import changes
+from tests.corpora import topic_frame
 from tests.fixtures.make import RUNS, SETTINGS
 
 VERSIONS = sorted((Path(__file__).parent / "fixtures").glob("v*"))
@@ -54,3 +55,22 @@ def test_an_old_store_holds_its_texts_and_an_old_checkpoint_resumes(saved, capsy
     resumed = semtorch.train(old.folder, out="stopped", **SETTINGS)
     assert "Resuming from step 3 of 5" in capsys.readouterr().out
     assert resumed.changes()["word"][0] == "mouse"
+
+
+def test_old_runs_find_their_texts_again_without_their_store(saved):
+    shutil.rmtree("stores")
+    frame = topic_frame(80)
+    assert changes(semtorch.load("joint"), path=frame).table["word"][0] == "mouse"
+    assert semtorch.train(frame, out="stopped", **SETTINGS).header["store"] == semtorch.load("joint").header["store"]
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda path: path.name)
+def test_old_chinese_runs_keep_their_tokenizer_and_find_words_in_their_texts(version):
+    run, old = semtorch.load(version / "chinese"), store.Store(next(version.glob("chinese-stores/*")))
+    assert "蘋果" in run[run.periods[0]]
+    assert run.vectors.tokenizer.tokenize("一帶一路") == ["一带一路"]
+    for document, (text, _) in enumerate(old.records(np.arange(len(old.documents)))):
+        positions = np.arange(*old.document_offsets[document : document + 2])
+        text, spans = old.locate(document, text, positions)
+        found = [old.tokenizer.word_of(text[start:end]) for start, end in spans]
+        assert found == [old.words[0][word] for word in old.words[1][old.tokens[positions]]]

@@ -53,7 +53,9 @@ def evaluate(values: dict[str, Any]) -> None:
     out = Path(typed_out).expanduser() if typed_out else free_folder(Path("runs", name))
     result = _run_task(name, task, checkpoint, _keywords(values), out)
     shown = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
-    if shown.empty:
+    if name == "terms":
+        print(", ".join(shown["term"].head(5 * _SHOWN_ROWS)) or "No terms were found.")
+    elif shown.empty:
         print("No word is scored: that takes two periods with change.min_count uses of it.")
     else:
         print(shown.fillna(float("nan")).to_string(index=False, float_format="{:.3f}".format, na_rep=""))

@@ -23,6 +23,8 @@ Examples:
       1946-1989 and 1990-2024; with a gap, data.periods=1990:2000,2010:2020
   PROGRAM data.path=old.txt,new.txt model=sgns
       no dates: each file is a period, and each line a document
+  PROGRAM data.path=新闻.xlsx data.dictionary=terms.txt data.filter=来源=人民日报
+      Chinese is cut into words; data.language=lzh reads classical Chinese by character
   PROGRAM data.path=debates.csv data.group=party change.unit=speaker
       differences between groups
   PROGRAM data.path=news.csv model=contextual change.words=words.txt

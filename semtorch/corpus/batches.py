@@ -1,4 +1,4 @@
-"""The records of all sources in batches: cleaned, segmented and cut, on other threads while this one reads."""
+"""The records of all sources in batches: cleaned, segmented and cut, on other threads while this one encodes."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from array import array
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,20 +49,28 @@ class Reading:
         return frame.assign(fault=pd.Series(self._faults, dtype="string").reindex(frame.index))
 
     def batches(self) -> Iterator[Batch]:
-        with ThreadPoolExecutor(_WORKERS) as pool:
-            pending: deque[Future[Batch]] = deque()
-            records, characters = [], 0
-            for record in (r for sources in self._inputs.by_file() for s in sources for r in self._records(s)):
+        gathered = self._gathered()
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_WORKERS) as workers:
+
+            def read_next() -> Future[Batch] | None:
+                records = next(gathered, None)
+                return workers.submit(self._prepare, records) if records else None
+
+            pending = deque(reader.submit(read_next) for _ in range(_WORKERS + 2))
+            while prepared := pending.popleft().result():
+                pending.append(reader.submit(read_next))
+                yield prepared.result()
+
+    def _gathered(self) -> Iterator[list[Record]]:
+        records, characters = [], 0
+        for sources in self._inputs.by_file():
+            for record in chain.from_iterable(map(self._records, sources)):
                 records.append(record)
-                characters += (len(record.text) + 50) * (1 if record.text.isascii() else 2)
+                characters += (len(record.text) + 50) * (4 if record.text[-2:] > "\u3000" else 1)  # Chinese is dense
                 if characters >= _BATCH_CHARACTERS:
-                    pending.append(pool.submit(self._prepare, records))
+                    yield records
                     records, characters = [], 0
-                    if len(pending) > _WORKERS + 1:
-                        yield pending.popleft().result()
-            if records:
-                pending.append(pool.submit(self._prepare, records))
-            yield from (future.result() for future in pending)
+        yield records
 
     def _records(self, source: Source) -> Iterator[Record]:
         first, written, in_urls = len(self._columns["line"]), [], []
@@ -102,10 +111,11 @@ class Reading:
                 found = survey(stored)
         segmented = found.chinese() if tokenizer.language == "lzh" else found.unspaced_chinese()
         segmented &= tokenizer.language is not None
-        spaced = [
-            record.words or tokenizer.spaced(text, segment)
-            for record, text, segment in zip(records, texts, segmented.tolist(), strict=True)
-        ]
+        spaced = [record.words or text for record, text in zip(records, texts, strict=True)]
+        for segment in (False, True):
+            chosen = np.flatnonzero(segmented == segment).tolist()
+            for index, text in zip(chosen, tokenizer.spaced([spaced[i] for i in chosen], segment), strict=True):
+                spaced[index] = text
         # Lines of prose may be wrapped anywhere. Without punctuation, every line is a sentence.
         wrapped = np.array([not tokenizer.verbatim and STOP.search(text) is not None for text in spaced])
         pieces = cut_at_spaces(stored if spaced == texts else pa.array(spaced, pa.large_string()), wrapped)

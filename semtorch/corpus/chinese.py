@@ -56,9 +56,13 @@ class Segmenter:
         cut = han | np.roll(han, 1)  # before each character
         if self._jieba is not None:
             cut &= self._word_starts(self._jieba, codes)
-        origin = np.repeat(np.arange(len(codes)), cut + 1)
-        spaced, cuts = codes[origin], np.flatnonzero(cut)
-        spaced[cuts + np.arange(len(cuts))] = ord(" ")
+        cuts = np.flatnonzero(cut)
+        cuts += np.arange(len(cuts))
+        advances = np.ones(len(codes) + len(cuts), np.int32)
+        advances[0], advances[cuts + 1] = 0, 0
+        origin = advances.cumsum(dtype=np.int32)
+        spaced = codes.take(origin)
+        spaced[cuts] = ord(" ")
         return to_text(spaced), origin
 
     def _word_starts(self, jieba: Any, codes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ _IN_THE_CORPUS = 0.002
 
 
 def mixes_scripts(forms: list[str], tokens: np.ndarray, document_offsets: np.ndarray) -> bool:
-    scripts = np.array([0 if form < "\u3400" else np.sign(sum(map(script_of, form))) for form in forms], np.int8)
+    scripts = np.sign([0 if form < "\u3400" else sum(map(script_of, form)) for form in forms]).astype(np.int8)
     if not scripts.min() < 0 < scripts.max():
         return False
     counts = _count_scripts(scripts, tokens, document_offsets)[:, [0, 2]]

@@ -14,7 +14,7 @@ _LEAST_LIFT = 20  # times as often as chance
 _MOST_SAME_NEIGHBOUR = 0.8  # beyond that, it is a fragment of something longer
 _MOST_CHARACTERS = 4  # longer Chinese runs are phrases, which the segmenter was right to split
 _PARTICLES = "的了和与及是在等把对为也都就而并或将被这那个之其从向到以要我你他它们着不有中下较"
-_GRAMMAR_SHARE = 0.002  # of all tokens, in languages with spaces
+_GRAMMAR_SHARE = 0.0002  # of all tokens, times the squared length: function words are frequent and short
 
 
 def find_split_terms(corpus: Corpus) -> list[str]:
@@ -44,11 +44,11 @@ def _tokens_of(corpus: Corpus, documents: np.ndarray) -> pd.DataFrame:
 
 def _runs(corpus: Corpus, tokens: pd.DataFrame, size: int) -> pd.DataFrame:
     words, totals, word = pd.Series(corpus.words), corpus.counts.sum(axis=0), tokens["word"].to_numpy()
-    han = is_han(to_codes("".join(words.str[0])))
-    grammar = np.where(han, words.isin(list(_PARTICLES)), totals > _GRAMMAR_SHARE * totals.sum())
+    han, length = is_han(to_codes("".join(words.str[0]))), words.str.len().to_numpy()
+    grammar = np.where(han, words.isin(list(_PARTICLES)), totals > _GRAMMAR_SHARE * totals.sum() * length**2)
     grammar |= words.str.isdecimal().to_numpy(bool)
     parts = np.stack([np.roll(word, -step) for step in range(size)], axis=1)
-    chinese = (han & ~grammar)[parts].all(axis=1) & (words.str.len().to_numpy()[parts].sum(axis=1) <= _MOST_CHARACTERS)
+    chinese = (han & ~grammar)[parts].all(axis=1) & (length[parts].sum(axis=1) <= _MOST_CHARACTERS)
     spaced = ~han[parts].any(axis=1) & ~grammar[parts[:, [0, -1]]].any(axis=1)
     at = np.flatnonzero((parts >= 0).all(axis=1) & (chinese | spaced))
 

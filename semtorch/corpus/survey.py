@@ -19,8 +19,7 @@ class Survey(NamedTuple):
 
     def chinese(self) -> np.ndarray:
         """Japanese and Korean have Chinese characters too."""
-        own = self.kana_and_hangul < 0.2 * self.han
-        return own & ((self.han >= _ENOUGH_HAN) | (self.kana_and_hangul.sum() < 0.5 * self.han.sum()))
+        return self.kana_and_hangul < 0.2 * self.han
 
     def unspaced_chinese(self) -> np.ndarray:
         usual = self.han_after_space.sum() < _SPACED * self.han.sum()

@@ -10,6 +10,8 @@ import numpy as np
 from semtorch.corpus import chinese, words
 from semtorch.corpus.terms import TermJoiner
 
+_BETWEEN_TEXTS = "\ufeff"
+
 
 @dataclass(frozen=True)
 class Tokenizer:
@@ -29,7 +31,8 @@ class Tokenizer:
     @classmethod
     def from_spec(cls, spec: dict[str, Any] | None) -> "Tokenizer":
         given: dict[str, Any] = {field.name: spec[field.name] for field in fields(cls) if spec and field.name in spec}
-        return cls(**given | {"terms": tuple(given.get("terms", ()))})
+        given["terms"] = tuple(given.get("terms", ()))
+        return cls(**given)
 
     def spec(self) -> dict[str, Any]:
         """For a manifest. What is switched off is left out, so that a new option changes no older fingerprint."""
@@ -63,7 +66,7 @@ class Tokenizer:
         return self.word_of(self._respace(query.strip(), segment=False)[0])
 
     def tokenize(self, text: str) -> list[str]:
-        spaced = self.spaced(text, self.language is not None)
+        (spaced,) = self.spaced([text], self.language is not None)
         return [self.word_of(form) for form in self.forms_and_stops(spaced) if form]
 
     def explain_split(self, query: str) -> str:
@@ -76,9 +79,14 @@ class Tokenizer:
             "Ask for one of those, or list it in data.dictionary and train again."
         )
 
-    def spaced(self, text: str, segment: bool) -> str:
-        """The text with spaces between its words, and none inside a term."""
-        return self._respace(words.without_silent_marks(text), segment)[0] if segment or self._joiner else text
+    def spaced(self, texts: list[str], segment: bool) -> list[str]:
+        """The texts with spaces between their words, and none inside a term."""
+        if not (texts and (segment or self._joiner)):
+            return texts
+        # Many texts in one call leave the interpreter free for longer. A silent mark cannot be in any of them.
+        return self._respace(_BETWEEN_TEXTS.join(map(words.without_silent_marks, texts)), segment)[0].split(
+            _BETWEEN_TEXTS
+        )
 
     def locate(self, text: str, segment: bool, count: int) -> tuple[str, np.ndarray]:
         """The text without its silent marks, and where its first `count` words start and end in that, as (count, 2)."""

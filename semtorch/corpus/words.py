@@ -1,5 +1,6 @@
 """Words and sentence ends, for any script that is written with spaces. Stores depend on these staying as they are."""
 
+import re
 import unicodedata
 
 import regex
@@ -8,7 +9,11 @@ SENTENCE_END = ""
 
 # Marks that sit inside a word without changing it: soft hyphens, direction marks and the like (but not the
 # joiners of Persian and Indic spelling, nor the zero-width space), Arabic stretching, Armenian intonation.
-_SILENT = regex.compile(r"(?V1)[[\p{Default_Ignorable_Code_Point}\u0640\u055b\u055c\u055e]--[\u200b-\u200d]]")
+_SILENT = re.compile(
+    "[\u00ad\u034f\u055b\u055c\u055e\u061c\u0640\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200e\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff]"
+)
 _WORD = r"""
     [\p{L}\p{Nd}] [\p{L}\p{M}\p{Nd}\u05f3]*
     (?: (?: [_\u200c\u200d\u05f4]+ | (?<=[lL])·(?=[lL]) | (?<=\p{Hebrew})"(?=\p{Hebrew}) )
@@ -40,8 +45,10 @@ def forms_and_stops(text: str) -> list[str]:
     >>> forms_and_stops("Mr. Li isn't well-read. So?")
     ['Mr', 'Li', 'isn', 't', 'well', 'read', '', 'So', '']
     """
-    if text.isascii() and text.isalnum():
+    if text.isalnum() and (text.isascii() or (text.isalpha() and text == plain(text))):
         return [text]
+    if text[-1:] in ",;:" and text.isascii() and text[:-1].isalnum():
+        return [text[:-1]]
     return [plain(word) for word in _PIECE.findall(without_silent_marks(text))]
 
 

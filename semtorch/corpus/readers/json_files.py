@@ -20,10 +20,10 @@ def read_jsonl(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
 
 def _rows_of_lines(lines: Iterable[str]) -> Iterator[Row | Record]:
     for number, line in enumerate(lines, 1):
-        if not line or line.isspace():
+        if line.strip() in ("", "[", "]"):
             continue
         try:
-            row = _decode(line.lstrip("\ufeff"))  # files that were joined keep their byte-order marks
+            row = _decode(line.lstrip("\ufeff").rstrip("\n,"))  # files that were joined keep their byte-order marks
         except (ValueError, RecursionError) as error:
             yield broken(number, f"not JSON: {getattr(error, 'msg', 'too deep or too long')}")
         else:

@@ -116,7 +116,7 @@ def _xls_sheets(stream: IO[bytes]) -> Iterator[Sheet]:
         return int(cell.value) if isinstance(cell.value, float) and cell.value.is_integer() else cell.value
 
     stream.seek(0)
-    book = xlrd.open_workbook(file_contents=stream.read(), logfile=io.StringIO(), ragged_rows=True)
+    book = xlrd.open_workbook(file_contents=stream.read() or b" ", logfile=io.StringIO(), ragged_rows=True)
     for sheet in book.sheets():
         yield sheet.name, ([value(cell) for cell in row] for row in sheet.get_rows())
 
