@@ -8,15 +8,19 @@ from semtorch.version import __version__
 
 if TYPE_CHECKING:
     from semtorch.change.usage_scores import score_usages
+    from semtorch.report.figures import plot
     from semtorch.run.run import Run, load
     from semtorch.run.training import train
+    from semtorch.social.relations import relate
     from semtorch.vectors.word_vectors import WordVectors
 
-__all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "score_usages", "train"]
+__all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "plot", "relate", "score_usages", "train"]
 
 # Imported on first use, so that `--help` and `load` do not wait for what they never need.
 _HOMES = {
     "score_usages": "change.usage_scores",
+    "plot": "report.figures",
+    "relate": "social.relations",
     "Run": "run.run",
     "load": "run.run",
     "train": "run.training",

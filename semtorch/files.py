@@ -99,7 +99,8 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table that Excel opens as UTF-8, and in which no text runs as a formula."""
 
     def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        runs = isinstance(value, str) and value.lstrip(" \n").startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{value}" if runs else value
 
     safe = table.rename(columns=inert)
     for name in safe.select_dtypes(exclude="number"):

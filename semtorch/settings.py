@@ -1,4 +1,4 @@
-"""Every setting and its default. The command line and `semtorch.train` both fill these dataclasses."""
+"""Every setting of a run, and its default. The command line and `semtorch.train` both fill these dataclasses."""
 
 import codecs
 import math
@@ -44,6 +44,7 @@ class DataSettings:
     format: str | None = None  # None goes by each file's name
     record: str | None = None  # the XML element, or the JSON key, that holds the documents
     filter: str | dict[str, Any] | None = None  # such as "country=CHN,IND; year>=1980"
+    until: str | None = None  # the last date that is read
     max_unusable: float = 0.5  # the share of documents that may be undated or unreadable
     clean: bool = True
     keep_repeats: bool = False
@@ -159,11 +160,23 @@ class ChangeSettings:
 
 
 @dataclass
+class ReportSettings:
+    top: int = 300  # words that get a section of their own
+    words: Any = None  # more such words, or a file of them
+    quotes: bool = True
+
+    def check(self) -> None:
+        _check_range("report.top", self.top, 0, 10_000)
+        _check_choice("report.quotes", self.quotes, (True, False))
+
+
+@dataclass
 class TrainSettings:
     data: DataSettings = field(default_factory=DataSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     change: ChangeSettings = field(default_factory=ChangeSettings)
+    report: ReportSettings = field(default_factory=ReportSettings)
     out: str | None = None
     overwrite: bool = False
     seed: int = 1
@@ -171,7 +184,7 @@ class TrainSettings:
     reproducible: bool = False
 
     def check(self) -> None:
-        for section in (self.data, self.model, self.trainer, self.change):
+        for section in (self.data, self.model, self.trainer, self.change, self.report):
             section.check()
         _check_range("seed", self.seed, 0, 2**63 - 1)
         _check_choice("overwrite", self.overwrite, (True, False))
@@ -201,62 +214,6 @@ class TrainSettings:
             settings = replace(settings, **change)
         settings.check()
         return settings
-
-
-@dataclass
-class SimilarityTask:
-    name: str = "similarity"
-    path: str | None = None  # word pairs or analogies
-    period: str | None = None  # None is every period
-
-
-@dataclass
-class ExportTask:
-    name: str = "export"
-    period: str | None = None
-
-
-@dataclass
-class ChangesTask:
-    name: str = "changes"
-
-
-@dataclass
-class GoldTask:
-    name: str = "gold"
-    path: str | None = None  # a DWUG or SemEval folder
-    predictions: str | None = None  # a file of scores, in place of a run
-    compare: str | None = None  # another run, or another such file
-    language: str | None = None  # names the answer files
-
-
-@dataclass
-class PlantedTask:
-    name: str = "planted"
-    models: Any = None  # None is every model that learns from the texts alone
-
-
-@dataclass
-class ShiftedTask:
-    name: str = "shifted"
-    models: Any = None
-
-
-@dataclass
-class MethodsTask:
-    name: str = "methods"
-    path: Any = None  # DWUG or SemEval folders
-    models: Any = None
-    seeds: int = 3
-
-
-@dataclass
-class TermsTask:
-    name: str = "terms"
-
-
-_TASK_SETTINGS = (TermsTask, SimilarityTask, ExportTask, ChangesTask, GoldTask, PlantedTask, ShiftedTask, MethodsTask)
-TASKS: dict[str, type] = {task.name: task for task in _TASK_SETTINGS}
 
 
 def setting_types(schema: Any, prefix: str = "") -> dict[str, Any]:

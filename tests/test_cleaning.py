@@ -42,7 +42,7 @@ def test_a_wrapped_line_inside_a_sentence_and_a_reprinted_story_are_no_boilerpla
     wrapped = [f"{prose(n)[:-1]}\nthe maintenance of peace and security\n{prose([n, 1])}" for n in range(8)]
     story = f"{prose(100)}\n\n{prose(101)}"
     corpus = corpus_of(iter(wrapped + [f"{story}\nReporter {n}" for n in range(8)]))
-    assert "boilerplate" not in corpus.store.manifest
+    assert corpus.account()["boilerplate"] is None
     assert corpus.documents().tolist() == list(range(9))
 
 

@@ -4,7 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from semtorch.settings import TASKS, TrainSettings, setting_types
+from semtorch.settings import TrainSettings, setting_types
+from semtorch.task_settings import TASKS
 from tests.corpora import topic_frame
 
 ROOT = Path(__file__).parents[1]

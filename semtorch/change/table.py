@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,21 +20,27 @@ _NUMBERS = ["change", "cosine_distance", "p_value", "q_value"]
 _LABELS = ["change_point", "shape", "change_point_earliest", "change_point_latest", "peak_period", "flags"]
 
 
-def read_word_list(settings: ChangeSettings) -> list[str] | None:
-    if settings.words is None:
+def read_word_list(
+    given: str | os.PathLike[str] | Iterable[str] | None, setting: str = "change.words"
+) -> list[str] | None:
+    """From a file with one word on each line, or from a list."""
+    if given is None:
         return None
-    lines: Iterable[object] = settings.words
-    if isinstance(settings.words, str | os.PathLike):
-        if not Path(settings.words).expanduser().exists():
-            raise SemtorchError(
-                f"No such file: {settings.words}. change.words takes a file with one word on each line."
-            )
-        with open_text(Path(settings.words).expanduser()) as stream:
-            lines = list(stream)
-    words = list(dict.fromkeys(filter(None, (str(line).strip() for line in lines))))
+    if isinstance(given, str | os.PathLike):
+        if not Path(given).expanduser().exists():
+            raise SemtorchError(f"No such file: {given}. {setting} takes a file with one word on each line.")
+        with open_text(Path(given).expanduser()) as stream:
+            given = list(stream)
+    words = list(dict.fromkeys(filter(None, (str(line).strip() for line in given))))
     if not words:
-        raise SemtorchError(f"change.words={settings.words} is empty. It needs one word on each line.")
+        raise SemtorchError(f"{setting} is empty. It needs one word on each line.")
     return words
+
+
+def named_words(given: Any, setting: str) -> list[str]:
+    """The same where one word may stand for a list. A name with a file's ending is a file."""
+    is_word = isinstance(given, str) and not (Path(given).suffix[1:].islower() and len(Path(given).suffix) == 4)
+    return read_word_list([given] if is_word and "/" not in given else given, setting) or []
 
 
 def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None) -> pd.DataFrame:

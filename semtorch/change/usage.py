@@ -16,13 +16,13 @@ from semtorch.counts.svd import truncated_svd
 from semtorch.counts.weighting import ppmi
 from semtorch.counts.windows import count_windows
 from semtorch.jit import compiled
+from semtorch.vectors.context_space import CONTEXT_WORDS, context_space, topic_weights
 from semtorch.vectors.search import unit_rows
 
 TOPIC_DIM, SIDE_DIM = 96, 32
 TOPIC_WINDOW, SIDE_WINDOW = 10, 2
 SIDE_LENGTH = 0.6  # the topic's is 1
 _DIM = TOPIC_DIM + 2 * SIDE_DIM
-_CONTEXT_WORDS = 30_000
 _MOST_COUNTED_TOKENS = 12_000_000
 _MOST_SUM_BYTES, _LEAST_WORDS_AT_ONCE = 1_000_000_000, 1300
 
@@ -36,20 +36,14 @@ def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.nd
     """Vectors of the frequent words as topics and as neighbours: SVD of PPMI over all periods pooled."""
     starts, stops = corpus.store.sentences_of(corpus.documents())
     sample = np.random.default_rng(compute.seed).random(len(starts)) * (stops - starts).sum() < _MOST_COUNTED_TOKENS
-    uses = corpus.counts.sum(axis=0)[:_CONTEXT_WORDS]
+    uses = corpus.counts.sum(axis=0)[:CONTEXT_WORDS]
 
     def embed(dim: int, window: int, weights: np.ndarray) -> np.ndarray:
-        counts = count_windows(corpus, starts[sample], stops[sample], window, compute.threads, _CONTEXT_WORDS)
+        counts = count_windows(corpus, starts[sample], stops[sample], window, compute.threads, CONTEXT_WORDS)
         left, values = truncated_svd(ppmi(counts), dim, compute, iterations=2)
-        vectors, mass = unit_rows(left * np.sqrt(values)), uses * weights / (uses * weights).sum()
-        known = vectors.any(axis=1)
-        vectors = vectors - mass @ vectors
-        variances, axes = np.linalg.eigh((vectors.T * mass) @ vectors)
-        half_whitened = vectors @ (axes * variances.clip(variances[-1] * 1e-6 + 1e-20) ** -0.25)
-        return (half_whitened * (weights * known)[:, None]).astype(np.float32)
+        return context_space(unit_rows(left * np.sqrt(values)), uses, weights)
 
-    topical = np.minimum(1, np.sqrt(1e-3 * uses.sum() / uses))  # the most frequent words say little about a topic
-    return embed(TOPIC_DIM, 5, topical), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
+    return embed(TOPIC_DIM, 5, topic_weights(uses)), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
 
 
 def word_shares(words: int, units: int) -> list[np.ndarray]:

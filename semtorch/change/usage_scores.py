@@ -37,7 +37,14 @@ def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer)
     if len(table):
         table["flags"] = find_flags(corpus, table.index.to_numpy(copy=True), sides)
     changes = Changes(finish_table(table, vectors, settings.min_count, scorer.wanted), METHOD, summary)
-    return changes, sense_table(usages, senses, vectors.words, vectors.periods)
+    store = corpus.store
+    dates = pd.DataFrame(
+        {
+            "day": store.documents["day"].to_numpy()[documents],
+            "date": pd.Series(map(store.date, documents), dtype=object),
+        }
+    )
+    return changes, sense_table(usages, senses, vectors.words, vectors.periods, dates if corpus.ordered else None)
 
 
 def score_usages(

@@ -12,7 +12,17 @@ from semtorch.errors import SemtorchError, did_you_mean
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # a wheel, or a checkout
 _FLAGS_WITH_VALUES = {"--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp", "--cfg", "-c"}
-_NULL_IS_TEXT = ("data.text_column", "data.date_column", "task.period")
+_NULL_IS_TEXT = (
+    "data.text_column",
+    "data.date_column",
+    "task.period",
+    "task.word",
+    "task.words",
+    "task.others",
+    "task.start",
+    "task.end",
+    "task.near",
+)
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
 
 

@@ -7,14 +7,23 @@ from typing import TYPE_CHECKING, Any
 
 from semtorch.cli.launch import launch
 from semtorch.errors import SemtorchError
-from semtorch.settings import TASKS, TrainSettings, build_settings, setting_types
+from semtorch.settings import TrainSettings, build_settings, setting_types
+from semtorch.task_settings import TASKS
 
 if TYPE_CHECKING:
     from semtorch.tasks.results import Result
 
-USAGE = """Score, export or judge a run. checkpoint= takes a run folder or a .ckpt file.
+USAGE = """Question, score, export or judge a run. checkpoint= takes a run folder or a .ckpt file.
 
 Examples:
+  PROGRAM checkpoint=runs/news task=word task.word=climate figures=png,pdf
+      its trajectory, neighbours and sentences; see also task=pair, axis, collocates and concordance
+  PROGRAM checkpoint=runs/news task=counterparts task.word=internet task.period=2010 task.target=1960
+      what in 1960 was like it
+  PROGRAM checkpoint=runs/news task=indicators task.path=gdp.csv
+      words that move with a table of indicators or events; see also task=together and laws
+  PROGRAM task=recommend data.path=reviews.csv task.item=product task.date=2024-06
+      hot words as of a date, and the items tied to them
   PROGRAM checkpoint=runs/news task=similarity task.path=wordsim353.tsv
       word pairs, or analogies
   PROGRAM checkpoint=runs/news task=export out=vectors
@@ -33,11 +42,15 @@ TASK_TYPES: dict[str, Any] = {
 }
 _SHOWN_ROWS = 20
 _SHOWN_CHANGE_COLUMNS = ["word", "change", "cosine_distance", "q_value", "shape", "change_point"]
+_FIGURES = ("png", "svg", "pdf")
+_QUERIES = ("word", "pair", "axis", "neighbours", "counterparts", "collocates", "concordance")
+_ONLY_READ_A_RUN = ("similarity", "export", "gold", *_QUERIES, "report", "indicators", "together")
+_WRITE_THEMSELVES = ("export", "report")
 
 
 def main() -> None:
-    types = {"checkpoint": str, **TASK_TYPES, **setting_types(TrainSettings)}
-    del types["overwrite"]
+    types = {"checkpoint": str, "figures": Any, **TASK_TYPES, **setting_types(TrainSettings)}
+    types = {key: kind for key, kind in types.items() if key != "overwrite" and not key.startswith("report.")}
     launch("evaluate", USAGE, types, ("task", "experiment", "data", "model", "trainer"), evaluate)
 
 
@@ -47,19 +60,25 @@ def evaluate(values: dict[str, Any]) -> None:
         raise SemtorchError(f"Say what to do with task=NAME, one of: {', '.join(TASKS)}. See --help.")
     task = asdict(build_settings(TASKS[name], values.pop("task"), "task."))
     del task["name"]
-    checkpoint, typed_out = values.pop("checkpoint", None), values.pop("out", None)
+    checkpoint, typed_out, figures = (
+        values.pop("checkpoint", None),
+        values.pop("out", None),
+        values.pop("figures", "png"),
+    )
+    figures = [kind.lower() for kind in ([figures] if isinstance(figures, str) else figures or [])]
+    if set(figures) - set(_FIGURES):
+        raise SemtorchError(f"figures={','.join(figures)} is not allowed. Choose among {','.join(_FIGURES)}, or null.")
     from semtorch.tasks.results import free_folder
+    from semtorch.tasks.showing import as_text
 
     out = Path(typed_out).expanduser() if typed_out else free_folder(Path("runs", name))
     result = _run_task(name, task, checkpoint, _keywords(values), out)
-    shown = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
-    if name == "terms":
-        print(", ".join(shown["term"].head(5 * _SHOWN_ROWS)) or "No terms were found.")
-    elif shown.empty:
-        print("No word is scored: that takes two periods with change.min_count uses of it.")
-    else:
-        print(shown.fillna(float("nan")).to_string(index=False, float_format="{:.3f}".format, na_rep=""))
-    for line in filter(None, [result.conclusion, f"Saved in {out}."]):
+    if name not in _WRITE_THEMSELVES:
+        result.save(out, figures=figures)
+    table = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
+    unscored = "No word is scored: that takes two periods with change.min_count uses of it."
+    shown = result.shown if result.shown is not None else unscored if table.empty else as_text(table)
+    for line in filter(None, [shown, result.conclusion, f"Saved in {out}."]):
         print(line)
 
 
@@ -83,22 +102,15 @@ def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords:
         raise SemtorchError(
             f"{'task.predictions' if predictions else 'task=methods'} takes no checkpoint. Leave it out."
         )
-    needs_run = name in ("similarity", "export", "changes", "gold")
-    if needs_run and not (checkpoint or predictions):
+    if name in (*_ONLY_READ_A_RUN, "changes") and not (checkpoint or predictions):
         raise SemtorchError(f"task={name} needs a trained run. Add checkpoint=runs/NAME, or the path of a .ckpt file.")
-    if unused := [
-        key for key in keywords if needs_run and name != "changes" and key.startswith(("data.", "model.", "change."))
-    ]:
-        raise SemtorchError(f"task={name} takes no {unused[0]}. Leave it out.")
     check_out(out)
-
     run = load(checkpoint) if checkpoint else None
-    function = getattr(importlib.import_module(f"semtorch.tasks.{name}"), name)
-    if name == "export":
-        return function(run, out, **task)
-    if name in ("similarity", "gold"):
-        result = function(run or predictions, **task)
-    else:
-        result = function(*[run] * bool(run), **task, **keywords)
-    result.save(out)
-    return result
+    function = getattr(importlib.import_module(f"semtorch.tasks.{'queries' if name in _QUERIES else name}"), name)
+    if name not in _ONLY_READ_A_RUN:
+        return function(*[run] * bool(run), **task, **keywords)
+    if run:
+        run.use_texts(keywords.pop("data.path", None), keywords.pop("data.store", None))
+    if unused := [key for key in keywords if key.startswith(("data.", "model.", "change."))]:
+        raise SemtorchError(f"task={name} takes no {unused[0]}. Leave it out, or see its task.* settings in --help.")
+    return function(run or predictions, *[out] * (name in _WRITE_THEMSELVES), **task)

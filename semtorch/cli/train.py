@@ -65,7 +65,7 @@ def _train(values: dict[str, Any]) -> None:
             f"Recurring terms were split, such as {', '.join(terms[:5])}. Look over {run.path}/split-terms.txt, "
             "and give it as data.dictionary to keep them whole."
         )
-    print(f"Saved in {run.path}; the whole table is changes.csv.")
+    print(f"Saved in {run.path}. Open report.html there; the whole table is changes.csv.")
 
 
 def print_changes(run: "Run") -> None:

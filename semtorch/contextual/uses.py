@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.corpus import LEFT_OUT, Corpus
+from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.gold_folders import TARGET_FORM, TARGET_START
+from semtorch.corpus.occurrences import scan
 from semtorch.errors import SemtorchError
 from semtorch.settings import TrainSettings
 
 _FUNCTION_WORDS = 150  # the most frequent words, which are not chosen as targets unasked
-_SCANNED_TOKENS = 1 << 23
 _POS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|adj|adv)\b")  # SemEval's, which no encoder has seen
 
 
@@ -33,32 +33,16 @@ def choose_targets(corpus: Corpus, settings: TrainSettings, wanted: list[str] | 
 def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, seed: int) -> pd.DataFrame:
     """Up to `most` uses of each word in each period: word, period, document, text, and the target's start and end."""
     store, random, kept = corpus.store, np.random.default_rng(seed), pd.DataFrame()
-    is_target = np.isin(corpus.word_of_type, targets)
-    for first in range(0, len(store.tokens), _SCANNED_TOKENS):
-        positions = first + np.flatnonzero(is_target[store.tokens[first : first + _SCANNED_TOKENS]])
-        documents = np.searchsorted(store.document_offsets, positions, "right") - 1
-        found = pd.DataFrame(
-            {
-                "word": corpus.word_of_type[store.tokens[positions]],
-                "period": corpus.document_period[documents],
-                "document": documents,
-                "place": positions,
-                "lot": random.random(len(positions)),
-            }
-        )
-        kept = (
-            pd.concat([kept, found[found["period"] != LEFT_OUT]])
-            .sort_values("lot")
-            .groupby(["word", "period"])
-            .head(most)
-        )
+    for found in scan(corpus, np.isin(corpus.word_of_type, targets)):
+        kept = pd.concat([kept, found.assign(lot=random.random(len(found)))])
+        kept = kept.sort_values("lot").groupby(["word", "period"]).head(most)
 
-    uses, windows = kept.sort_values(["document", "place"], ignore_index=True), []
+    uses, windows = kept.sort_values(["document", "position"], ignore_index=True), []
     documents, firsts = np.unique(uses["document"], return_index=True)
-    for document, places, (text, columns) in zip(
-        documents, np.split(uses["place"].to_numpy(), firsts[1:]), store.records(documents), strict=True
+    for document, positions, (text, columns) in zip(
+        documents, np.split(uses["position"].to_numpy(), firsts[1:]), store.records(documents), strict=True
     ):
-        text, spans = store.locate(document, text, places)
+        text, spans = store.locate(document, text, positions)
         for start, end in spans.tolist():
             target = (
                 columns[TARGET_FORM]
@@ -71,4 +55,4 @@ def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, se
             )
             windows.append((left + target + right, len(left), len(left) + len(target)))
     uses[["text", "start", "end"]] = pd.DataFrame(windows)
-    return uses.drop(columns=["place", "lot"])
+    return uses.drop(columns=["position", "lot"])

@@ -8,10 +8,13 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import platformdirs
 from filelock import FileLock
 
 from semtorch.corpus import store
+from semtorch.corpus.dates import is_date, parse_date
+from semtorch.corpus.periods import last_days
 from semtorch.corpus.sources import Inputs, find_inputs, is_paths, path_entries
 from semtorch.corpus.store import Store
 from semtorch.corpus.terms import read_terms
@@ -26,7 +29,7 @@ _READER_VERSION = [1, 1]  # raise it when the same files would be read different
 _CHINESE = {"zh": "zh", "cmn": "zh", "yue": "zh", "lzh": "lzh"}
 
 
-def open_store(settings: DataSettings) -> Store:
+def open_store(settings: DataSettings, expected: str | None = None) -> Store:
     """The store of `data.path`, reused while the files' contents and the reading settings are unchanged."""
     if is_paths(settings.path):
         entries = path_entries(settings.path)
@@ -38,6 +41,8 @@ def open_store(settings: DataSettings) -> Store:
         log.warning("Not read as corpus files (%d): %s", len(inputs.skipped), names)
 
     folder = store_home(settings) / fingerprint(inputs, settings)
+    if expected not in (None, folder.name):
+        raise SemtorchError("data.path holds other texts.")
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{folder.name}.lock")):
@@ -63,6 +68,12 @@ def _tokenizer(inputs: Inputs, settings: DataSettings) -> Tokenizer:
     return Tokenizer(settings.lowercase, None if verbatim else language, bool(settings.simplify), verbatim, terms)
 
 
+def _last_day(until: object) -> int:
+    if not is_date(str(until)):
+        raise SemtorchError(f"data.until={until} is not a date. Write it like 2024, 2024-06 or 2024-06-30.")
+    return int(last_days(*np.array([parse_date(str(until))]).T)[0])
+
+
 def fingerprint(inputs: Inputs, settings: DataSettings) -> str:
     """A setting that is switched off adds nothing, so a store stays valid when a release brings a new one."""
     reading: list[object] = [
@@ -73,6 +84,7 @@ def fingerprint(inputs: Inputs, settings: DataSettings) -> str:
     ]
     options = {
         "clean": settings.clean,
+        "until": settings.until and _last_day(settings.until),
         "format": settings.format,
         "record": settings.record,
         "tokens": settings.tokens != "form" and settings.tokens,
@@ -99,7 +111,8 @@ def _build(folder: Path, inputs: Inputs, settings: DataSettings) -> None:
     try:
         # Human judgments are of a gold set as it was published.
         settings = replace(settings, clean=False) if inputs.targets else settings
-        findings = write_parts(scratch, inputs, settings, _tokenizer(inputs, settings))
+        last_day = None if settings.until is None else _last_day(settings.until)
+        findings = write_parts(scratch, inputs, settings, _tokenizer(inputs, settings), last_day)
         for part in scratch.iterdir():
             flush_to_disk(part)
         manifest = {

@@ -45,7 +45,10 @@ class Corpus:
     left_out_examples: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, settings: DataSettings, store: Store | None = None) -> "Corpus":
+    def open(
+        cls, settings: DataSettings, store: Store | None = None, counted: tuple[list[str], Any] | None = None
+    ) -> "Corpus":
+        """`counted` has the words and their counts, where this view was made before."""
         spans = None if settings.periods is None else spans_from_edges(settings.periods)
         store = store or open_store(settings)
         selection, ordered = Selection(store), settings.group is None
@@ -54,7 +57,13 @@ class Corpus:
         if not settings.keep_repeats:
             selection.leave_out_repeats(period, across_periods=spans is not None)
         period = np.where(selection.kept, period, LEFT_OUT).astype(np.int32)
-        corpus = cls.view(store, names, spans, period, settings.min_count, ordered)
+        if counted:
+            rank = pd.Index(counted[0]).get_indexer(store.words[0]).astype(np.int32)
+            corpus = cls(
+                store, names, spans, period, counted[0], rank[store.words[1]], counted[1], settings.min_count, ordered
+            )
+        else:
+            corpus = cls.view(store, names, spans, period, settings.min_count, ordered)
         corpus.left_out, corpus.left_out_examples = selection.counts(), selection.examples()
         return corpus
 
@@ -110,6 +119,7 @@ class Corpus:
             "documents_kept": len(self.documents()),
             "documents_left_out": self.left_out,
             "left_out_examples": self.left_out_examples,
+            "cleaned": "boilerplate" in self.store.manifest,
             "boilerplate": self.store.manifest.get("boilerplate"),
             "words_per_period": dict(zip(self.periods, self.period_sizes.tolist(), strict=True)),
         }

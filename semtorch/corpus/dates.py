@@ -124,6 +124,17 @@ def day_number(moment: np.datetime64) -> int:
     return int(moment.astype("datetime64[D]").astype(np.int64))
 
 
+def write_date(date: Date) -> str | None:
+    """
+    >>> [write_date(parse_date(text)) for text in ("July 2012", "-91", "636", "")]
+    ['2012-07', '91 BCE', '636', None]
+    """
+    if date.precision == Precision.UNDATED:
+        return None
+    text = str(np.datetime64(int(date.day), "D").astype(f"datetime64[{NUMPY_UNITS[date.precision]}]"))
+    return text.lstrip("-0") + " BCE" * text.startswith("-")
+
+
 def _tidy(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     return _TIME.sub(lambda time: time[1] or "", text if text.isascii() else _HAN_NUMBER.sub(_in_digits, text))
@@ -145,9 +156,9 @@ def parse_date(text: str, style: Style = Style()) -> Date:  # noqa: B008
 
 def is_date(text: str) -> bool:
     try:
-        return len(text) < 100 and parse_date(text, infer_style([text], False)) != UNDATED
+        return len(text) < 100 and parse_date(text) != UNDATED
     except ValueError:
-        return bool(_YEAR_LAST.fullmatch(text))
+        return False
 
 
 @lru_cache(maxsize=100_000)

@@ -11,7 +11,7 @@ from semtorch.corpus.dates import NUMPY_UNITS, Precision, parse_date
 from semtorch.errors import SemtorchError
 
 MOST_PERIODS = 2000
-_WORDS_PER_CHOSEN_PERIOD = 400_000
+_PLENTY = 400_000  # words in a period
 _MOST_CHOSEN_PERIODS = 10
 _STEPS = {
     Precision.DAY: ("1d", "1w"),
@@ -124,9 +124,9 @@ def _check_number(periods: int, setting: str) -> None:
         raise SemtorchError(f"{setting} makes {periods:,} periods, and the limit is {MOST_PERIODS:,}. Use longer ones.")
 
 
-def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray) -> list[Span]:
+def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray, plenty: int = _PLENTY) -> list[Span]:
     """The shortest calendar periods that are few enough to hold plenty of words; thin ones join a neighbour."""
-    most = int(np.clip(words.sum() // _WORDS_PER_CHOSEN_PERIOD, 2, _MOST_CHOSEN_PERIODS))
+    most = int(np.clip(words.sum() // plenty, 2, _MOST_CHOSEN_PERIODS))
     spans: list[Span] = []
     for step in steps_for(Precision(precisions.min())):
         coarser = _occupied(step, days)

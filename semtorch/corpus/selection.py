@@ -31,6 +31,7 @@ class Selection:
         self.reasons: dict[str, np.ndarray] = {}
         self._originals = np.full(len(self.sizes), -1)
         self.faulty = store.documents["fault"].notna().to_numpy()
+        self.leave_out("later", store.documents["later"].to_numpy())
         self.leave_out(UNREADABLE, self.faulty & (self.sizes == 0))  # a bad date matters only once dates are needed
         self.leave_out("empty", self.sizes == 0)
 

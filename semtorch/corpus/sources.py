@@ -20,6 +20,7 @@ from semtorch.corpus import gold_folders
 from semtorch.corpus.archives import Archive, is_archive, open_file
 from semtorch.corpus.dates import UNDATED, Date, dates_in_names
 from semtorch.corpus.readers import FORMAT_OF_SUFFIX, READERS
+from semtorch.corpus.readers.columns import ANY_DATE
 from semtorch.corpus.readers.iterables import spool
 from semtorch.corpus.readers.records import NoTextError, OpenFile, Record
 from semtorch.corpus.readers.tables import read_frame
@@ -152,6 +153,23 @@ def find_inputs(settings: DataSettings) -> Inputs:
             _add_entry(inputs, entry, index, settings.format)
         _date_by_names(inputs.sources)
     return inputs
+
+
+def read_table(table: Path | pd.DataFrame, encoding: str | None) -> pd.DataFrame:
+    """Any table with a date column, as text and by line. That column is named ANY_DATE."""
+    settings = DataSettings(path=table, text_column=ANY_DATE, encoding=encoding)
+    if isinstance(table, Path) and (not table.is_file() or _format_of(table.name) in ("", "text", "html", "conllu")):
+        raise SemtorchError(f"{table} is not a table file. Give a CSV, Excel, JSON or Parquet file.")
+    records = [record for source in find_inputs(settings).sources for record in source.records(settings)]
+    for record in records:
+        if record.fault:
+            raise SemtorchError(f"{table}, line {record.line}: {record.fault}. Mend it.")
+    if not records:
+        raise SemtorchError("The table has no rows. Give one for each date.")
+    rows = [{ANY_DATE: record.text, **record.columns} for record in records]
+    lines = pd.Index([record.line for record in records])
+    frame = pd.DataFrame(rows, lines if lines.is_unique else range(1, len(rows) + 1))
+    return frame.drop(columns="sheet", errors="ignore").fillna("")
 
 
 def _gold_inputs(folder: Path) -> Inputs | None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from semtorch.corpus.dates import Date, write_date
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import check_format, read_json
@@ -50,7 +51,7 @@ class Store:
                 f"The corpus store {folder} is damaged ({error}). Delete that folder; it is rebuilt from the texts."
             ) from None
         # Stores of version 1 have none of these, and those that were not cleaned have no families.
-        absent = {"fault": None, "segmented": False, "family": self.documents.index}
+        absent = {"fault": None, "segmented": False, "later": False, "family": self.documents.index}
         self.documents = self.documents.assign(**{k: v for k, v in absent.items() if k not in self.documents})
 
     @cached_property
@@ -76,9 +77,16 @@ class Store:
         sentences = np.arange((last - first).sum()) + np.repeat(last - np.cumsum(last - first), last - first)
         return offsets[sentences], offsets[sentences + 1]
 
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {name: column.to_numpy() for name, column in self.documents.items()}
+
     def place(self, document: int) -> str:
-        source = self.manifest["sources"][self.documents["source"].iat[document]]
-        return f"{source['name']}, line {self.documents['line'].iat[document]}"
+        source, line = self.manifest["sources"][self._columns["source"][document]], self._columns["line"][document]
+        return f"{source['name']}, line {line}"
+
+    def date(self, document: int) -> str | None:
+        return write_date(Date(self._columns["day"][document], self._columns["precision"][document]))
 
     @cached_property
     def _gaps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -93,8 +101,7 @@ class Store:
         documents, gaps, gone = self._gaps
         skipped = gone[np.searchsorted(gaps, positions, "right")] - gone[np.searchsorted(documents, document)]
         places = positions - self.document_offsets[document] + skipped
-        text, spans = self.tokenizer.locate(text, self.documents["segmented"].iat[document], places.max() + 1)
-        return text, spans[places.clip(max=len(spans) - 1)]
+        return self.tokenizer.locate(text, self._columns["segmented"][document], places)
 
     def cache(self, name: str) -> Path:
         """A folder for results that depend only on this store. Deleting it loses nothing but time."""

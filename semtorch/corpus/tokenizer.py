@@ -1,8 +1,8 @@
 """How one corpus's text becomes words. It is saved with stores and runs, so that queries are read the same way."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,9 @@ class Tokenizer:
         given: dict[str, Any] = {field.name: spec[field.name] for field in fields(cls) if spec and field.name in spec}
         given["terms"] = tuple(given.get("terms", ()))
         return cls(**given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_spec, (self.spec(),)  # without the segmenter, which cannot be pickled
 
     def spec(self) -> dict[str, Any]:
         """For a manifest. What is switched off is left out, so that a new option changes no older fingerprint."""
@@ -88,13 +91,32 @@ class Tokenizer:
             _BETWEEN_TEXTS
         )
 
-    def locate(self, text: str, segment: bool, count: int) -> tuple[str, np.ndarray]:
-        """The text without its silent marks, and where its first `count` words start and end in that, as (count, 2)."""
+    def locate(self, text: str, segment: bool, places: np.ndarray) -> tuple[str, np.ndarray]:
+        """The text without its silent marks, and where the words at these places start and end in that, as (n, 2)."""
         text = words.without_silent_marks(text)
         spaced, origin = self._respace(text, segment)
-        found = (words.VERBATIM_WORD if self.verbatim else words.WORD).finditer(spaced)
-        spans = np.array([word.span() for word in islice(found, count)], np.int64).reshape(-1, 2)
+        # No word has a space in it, so most of the text needs only counting, and most pieces were counted before.
+        pieces = spaced.replace("\n", " ").split(" ")
+        words_after = np.fromiter(map(self._words_in, pieces), np.int64, len(pieces)).cumsum()
+        ends = (np.fromiter(map(len, pieces), np.int64, len(pieces)) + 1).cumsum() - 1
+        places = places.clip(max=words_after[-1] - 1)
+        spans, found_in = np.empty((len(places), 2), np.int64), {}
+        for index, piece in enumerate(np.searchsorted(words_after, places, "right").tolist()):
+            if piece not in found_in:
+                found_in[piece] = [
+                    w.span() for w in self._word.finditer(spaced, ends[piece] - len(pieces[piece]), ends[piece])
+                ]
+            spans[index] = found_in[piece][places[index] - words_after[piece]]
         return text, spans if origin is None else origin[spans - np.arange(2)] + np.arange(2)
+
+    @property
+    def _word(self) -> Any:
+        return words.VERBATIM_WORD if self.verbatim else words.WORD
+
+    @cached_property
+    def _words_in(self) -> Callable[[str], int]:
+        find = self._word.findall
+        return lru_cache(maxsize=500_000)(lambda piece: len(find(piece)))
 
     def _respace(self, text: str, segment: bool) -> tuple[str, np.ndarray | None]:
         """Also gives, for each character of the result, its place in `text`."""

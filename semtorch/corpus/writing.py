@@ -13,7 +13,9 @@ import regex
 from semtorch.corpus import store
 from semtorch.corpus.batches import Reading
 from semtorch.corpus.boilerplate import find_boilerplate
+from semtorch.corpus.dates import Precision
 from semtorch.corpus.encoder import Encoder
+from semtorch.corpus.periods import last_days
 from semtorch.corpus.repeats import find_repeats
 from semtorch.corpus.scripts import mixes_scripts
 from semtorch.corpus.sources import Inputs
@@ -26,13 +28,17 @@ _CHECKED_TOKENS = 100_000
 _EXAMPLES, _EXAMPLE_WORDS = 3, 12
 
 
-def write_parts(folder: Path, inputs: Inputs, settings: DataSettings, tokenizer: Tokenizer) -> dict[str, Any]:
+def write_parts(
+    folder: Path, inputs: Inputs, settings: DataSettings, tokenizer: Tokenizer, last_day: int | None
+) -> dict[str, Any]:
     """Returns the manifest's entries on the tokenizer, the sources and the boilerplate."""
     reading, encoder = Reading(inputs, settings, tokenizer), Encoder(tokenizer)
     offsets, segmented = _encode(folder, reading, encoder)
     documents, forms = reading.documents().assign(segmented=segmented), encoder.forms
     if not forms:
         raise _no_words(inputs, documents)
+    if last_day is not None:
+        documents["later"] = _forget_later(folder, documents, offsets, last_day)
     tokens = np.asarray(np.memmap(folder / store.TOKENS, "<i4", "r"))
     if not tokenizer.verbatim:
         _refuse_unspaced(forms, tokens[:_CHECKED_TOKENS], tokenizer)
@@ -40,15 +46,18 @@ def write_parts(folder: Path, inputs: Inputs, settings: DataSettings, tokenizer:
         tokenizer = replace(tokenizer, simplify=mixes_scripts(forms, tokens, offsets["documents"]))
     tokenizer = tokenizer if segmented.any() else replace(tokenizer, language=None)
     words = list(map(tokenizer.word_of, forms))
-    findings = {"tokenizer": tokenizer.spec(), "sources": reading.sources}
+    findings: dict[str, Any] = {"tokenizer": tokenizer.spec(), "sources": reading.sources}
 
     if settings.clean:
         word_of_type = pd.factorize(np.array(words, object))[0].astype(np.int32)
         passages = find_boilerplate(tokens, word_of_type, *(offsets[k] for k in ("lines", "sentences", "documents")))
+        del offsets["lines"]
+        findings["boilerplate"] = None
         if len(passages):
             findings["boilerplate"] = _describe(passages, tokens, forms, "" if tokenizer.language else " ")
             del tokens  # Windows cannot shorten a file that is mapped
-            _remove(folder, passages, offsets)
+            gaps = _remove(folder, passages["start"].to_numpy(), passages["stop"].to_numpy(), offsets)
+            pq.write_table(pa.table({"document": passages["document"], **gaps}), folder / store.GAPS)
             tokens = np.asarray(np.memmap(folder / store.TOKENS, "<i4", "r"))
         documents["family"] = find_repeats(tokens, word_of_type, offsets["documents"])
     documents["token_end"] = offsets["documents"][1:]
@@ -88,9 +97,22 @@ def _describe(passages: pd.DataFrame, tokens: np.ndarray, forms: list[str], spac
     return {"documents": passages["document"].nunique(), "words": int(sizes.sum()), "examples": examples}
 
 
-def _remove(folder: Path, passages: pd.DataFrame, offsets: dict[str, np.ndarray]) -> None:
-    """Close the gaps in the tokens, move the offsets, and note the gaps so that words can be found in their texts."""
-    starts, stops = passages["start"].to_numpy(), passages["stop"].to_numpy()
+def _forget_later(folder: Path, documents: pd.DataFrame, offsets: dict[str, np.ndarray], last_day: int) -> np.ndarray:
+    """Takes out the tokens of the documents that may be from after a day, and says which they are."""
+    days, precisions = documents["day"].to_numpy(), documents["precision"].to_numpy()
+    later = (precisions != Precision.UNDATED) & (last_days(days, precisions) > last_day)
+    if not np.diff(offsets["documents"])[~later].any():
+        raise SemtorchError(f"No document is dated up to {np.datetime64(last_day, 'D')}. Choose a later date.")
+    if later.any():
+        edges = offsets["documents"][np.flatnonzero(np.diff(later, prepend=False, append=False))]
+        _remove(folder, edges[::2], edges[1::2], offsets)
+    return later
+
+
+def _remove(
+    folder: Path, starts: np.ndarray, stops: np.ndarray, offsets: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Close gaps in the tokens, and move the offsets. Returns where the gaps now lie, and how long they were."""
     gone = np.append(0, np.cumsum(stops - starts))
     with (folder / store.TOKENS).open("r+b") as file:
         for first, last, shift in zip(stops, np.append(starts[1:], offsets["documents"][-1]), gone[1:], strict=True):
@@ -100,12 +122,12 @@ def _remove(folder: Path, passages: pd.DataFrame, offsets: dict[str, np.ndarray]
                 file.seek(4 * (start - shift))
                 file.write(moved)
         file.truncate(4 * (offsets["documents"][-1] - gone[-1]))
-    for name in ("sentences", "documents"):
+    for name in offsets:
         before = np.searchsorted(starts, offsets[name])  # passages that start before each offset
         offsets[name] = np.maximum(offsets[name], np.append(0, stops)[before]) - gone[before]
-    offsets["sentences"] = offsets["sentences"][np.diff(offsets["sentences"], prepend=-1) > 0]
-    gaps = {"document": passages["document"], "position": starts - gone[:-1], "tokens": stops - starts}
-    pq.write_table(pa.table(gaps), folder / store.GAPS)
+        if name != "documents":
+            offsets[name] = offsets[name][np.diff(offsets[name], prepend=-1) > 0]
+    return {"position": starts - gone[:-1], "tokens": stops - starts}
 
 
 def _no_words(inputs: Inputs, documents: pd.DataFrame) -> SemtorchError:

@@ -21,8 +21,9 @@ TABLES = ("changes.csv", "frequencies.csv", "senses.csv")
 METRICS = "metrics.json"
 CONFIG = "config.yaml"
 TERMS = "split-terms.txt"
+REPORT = "report.html"
 _LOCK = ".lock"
-_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, USAGES, SCORES, SENSES, *TABLES, METRICS, CONFIG, TERMS)
+_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, USAGES, SCORES, SENSES, *TABLES, METRICS, CONFIG, TERMS, REPORT)
 
 
 class FolderTakenError(SemtorchError):

@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -17,13 +17,16 @@ from semtorch.errors import SemtorchError
 from semtorch.files import read_json
 from semtorch.run import folder as layout
 from semtorch.run.migrations import READING_OF_VERSION_1
-from semtorch.run.run import Run
 from semtorch.settings import DataSettings, TrainerSettings, TrainSettings, build_settings
+from semtorch.vectors.period_vectors import PeriodVectors
+
+if TYPE_CHECKING:
+    from semtorch.run.run import Run
 
 log = logging.getLogger(__name__)
 
 
-def settings_of(run: Run | None, keywords: dict[str, Any]) -> TrainSettings:
+def settings_of(run: "Run | None", keywords: dict[str, Any]) -> TrainSettings:
     """A run's settings, or the defaults, changed by keywords. Those about the run's machine and folder are reset."""
     if run is None:
         return TrainSettings().with_keywords(keywords)
@@ -37,20 +40,30 @@ def settings_of(run: Run | None, keywords: dict[str, Any]) -> TrainSettings:
     return saved.with_keywords(keywords)
 
 
-def reopen_corpus(run: Run, settings: DataSettings) -> Corpus:
-    """The run's texts from its store, which is built again from `data.path` if it is gone."""
+def reopen_corpus(run: "Run", settings: DataSettings, counted: PeriodVectors | None = None) -> Corpus:
+    """The run's texts from its store, which is built again from `data.path` if it is gone.
+
+    With the run's own periods, its vectors have the words `counted` already.
+    """
+    counts = (counted.words, counted.counts) if counted else None
+    return Corpus.open(settings, reopen_store(run, settings), counts)
+
+
+def reopen_store(run: "Run", settings: DataSettings) -> Store:
     if run.header["store"] is None:
         raise SemtorchError("This run's vectors were trained elsewhere, so it has no texts.")
     folder = store_home(settings) / run.header["store"]
     try:
-        store = Store(folder) if folder.exists() else open_store(settings)
+        if not folder.exists() and str(settings.path).startswith("<"):
+            raise SemtorchError("They were given in Python, and their store is gone.")
+        store = Store(folder) if folder.exists() else open_store(settings, run.header["store"])
         if store.manifest["fingerprint"] != run.header["store"]:
             raise SemtorchError("data.path holds other texts.")
     except SemtorchError as error:
         raise SemtorchError(
             f"This needs the run's texts. {error} Give data.path= the same files, or data.store= their store's home."
         ) from None
-    return Corpus.open(settings, store)
+    return store
 
 
 def settings_to_resume(settings: TrainSettings, out: Path | None) -> TrainSettings:

@@ -14,13 +14,16 @@ from semtorch.errors import NotFoundError, SemtorchError
 from semtorch.files import check_format, read_json, replacing, write_csv, write_json
 from semtorch.run import folder as layout
 from semtorch.run.migrations import migrate_header
-from semtorch.settings import ChangeSettings, build_settings
+from semtorch.run.queries import Queries
+from semtorch.settings import ChangeSettings, ReportSettings, build_settings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from semtorch.corpus.corpus import Corpus
+    from semtorch.explore.study import Study
     from semtorch.vectors.usages import Usages
 
 log = logging.getLogger(__name__)
@@ -30,7 +33,7 @@ FORMAT_VERSION = 2
 _PART_FILES = {"scores": layout.SCORES, "senses": layout.SENSES, "usages": layout.USAGES}
 
 
-class Run:
+class Run(Queries):
     """Word vectors by period, in one space, and the table of changes. `run["1990-1999"]` is one period's vectors."""
 
     def __init__(
@@ -46,6 +49,8 @@ class Run:
         vectors.tokenizer = Tokenizer.from_spec(header["tokenizer"])
         self._parts = {name: part for name, part in parts.items() if part is not None}
         self._by_period: dict[str, WordVectors] = {}
+        self._study: Study | None = None
+        self._texts_at: dict[str, Any] = {}
 
     def __repr__(self) -> str:
         return f"Run({self.header['kind']}, {len(self.vectors.words):,} words, periods {self.periods})"
@@ -86,6 +91,25 @@ class Run:
         """A contextual run's sampled uses and their vectors."""
         return self._part("usages")
 
+    def use_texts(self, path: Any = None, store: str | None = None) -> "Run":
+        """Say where the run's texts, or their store's home, are now."""
+        self._texts_at = {key: value for key, value in (("path", path), ("store", store)) if value is not None}
+        self._study = None
+        return self
+
+    @property
+    def study(self) -> "Study":
+        from semtorch.explore.study import Study
+
+        if self._study is None:
+            self._study = Study(self.vectors, self.header, self.changes(), self.usages, self._open_corpus)
+        return self._study
+
+    def _open_corpus(self) -> "Corpus":
+        from semtorch.run.reopening import reopen_corpus, settings_of
+
+        return reopen_corpus(self, settings_of(self, self._texts_at).data, self.vectors)
+
     def changes(self) -> "pd.DataFrame":
         """The table of changes.csv. A checkpoint holds none, so there it comes from the vectors alone, untested."""
         if "scores" not in self._parts:
@@ -93,7 +117,7 @@ class Run:
             from semtorch.change.vector_scores import score_vectors
 
             settings = build_settings(ChangeSettings, self.settings["change"])
-            changes = score_vectors(self.vectors, settings, read_word_list(settings))
+            changes = score_vectors(self.vectors, settings, read_word_list(settings.words))
             self._parts["scores"], self.header["change_method"] = changes.table, changes.method
         return self._part("scores").copy()
 
@@ -148,6 +172,16 @@ class Run:
         write_json(folder / layout.MANIFEST, manifest)
         (folder / layout.UNFINISHED).unlink(missing_ok=True)
         self.path = folder
+        self.report(folder / layout.REPORT)  # last, so that nothing that goes wrong in it can cost the run
+
+    def report(self, path: str | os.PathLike[str], **keywords: Any) -> None:
+        """Write the HTML page. The keywords are `words`, `top` and `quotes`, in place of the run's own settings."""
+        from semtorch.report.page import write_page
+
+        settings = build_settings(ReportSettings, self.settings.get("report", {}) | keywords, "report.")
+        settings.check()
+        senses = self.senses() if "senses" in self._parts else None
+        write_page(Path(path).expanduser(), self.study, self.metrics, senses, settings)
 
 
 def load(path: str | os.PathLike[str]) -> Run:

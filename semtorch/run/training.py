@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from semtorch.change.scoring import TextScorer
-from semtorch.change.table import read_word_list
+from semtorch.change.table import named_words, read_word_list
 from semtorch.change.vector_scores import score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
@@ -51,8 +51,10 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
     out = None if settings.out is None else Path(settings.out).expanduser()
     if out:
         layout.check_writable(out, settings.overwrite, resumable=settings.model.name in models.SKIP_GRAM)
-    wanted = read_word_list(settings.change)
-    settings = replace(settings, change=replace(settings.change, words=wanted))  # the run must not depend on the file
+    wanted = read_word_list(settings.change.words)
+    # The run must not depend on these files.
+    report = replace(settings.report, words=named_words(settings.report.words, "report.words") or None)
+    settings = replace(settings, change=replace(settings.change, words=wanted), report=report)
 
     with announcing(settings.trainer.progress), ExitStack() as held:
 

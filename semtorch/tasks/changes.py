@@ -29,7 +29,7 @@ def changes(run: Run, **keywords: Any) -> Result:
     fits, and the quick `model=svd` stands in.
     """
     settings = settings_of(run, keywords)
-    before, wanted = settings_of(run, {}), read_word_list(settings.change)
+    before, wanted = settings_of(run, {}), read_word_list(settings.change.words)
     if (settings.model, settings.data.min_count) != (before.model, before.data.min_count):
         raise SemtorchError("task=changes does not train. To change model.* or data.min_count, run train.py.")
     same_view = replace(settings.data, path=None, store=None) == replace(before.data, path=None, store=None)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,17 @@ class Result:
     details: dict[str, pd.DataFrame] = field(default_factory=dict)  # each saved as <name>.csv
     texts: dict[str, str] = field(default_factory=dict)  # other files, by relative path
     conclusion: str = ""  # printed below the table
+    shown: str | None = None  # printed in place of the table
+    drawn: dict[str, pd.DataFrame] = field(default_factory=dict)  # tables for `semtorch.plot`, by file name
 
-    def save(self, out: str | os.PathLike[str], also_writing: Iterable[str] = ()) -> None:
-        """Write metrics.json and the tables. The only files that it replaces are those of an earlier task."""
+    def save(
+        self, out: str | os.PathLike[str], also_writing: Iterable[str] = (), figures: Iterable[str] = ("png",)
+    ) -> None:
+        """Write metrics.json, the tables and the figures. It replaces only an earlier task's files."""
         folder = Path(out).expanduser()
         tables = {f"{name}.csv": table for name, table in {self.task: self.table, **self.details}.items()}
-        names, ours = [METRICS, *tables, *self.texts, *also_writing], []
+        pictures = {name: [f"{name}.{kind}" for kind in figures] for name, table in self.drawn.items() if len(table)}
+        names, ours = [METRICS, *tables, *self.texts, *chain(*pictures.values()), *also_writing], []
         with suppress(OSError, ValueError, KeyError, TypeError):
             ours = list(read_json(folder / METRICS)["files"])
         check_out(folder)
@@ -40,6 +46,14 @@ class Result:
         for name, text in self.texts.items():
             with replacing(folder / name) as scratch:
                 scratch.write_text(text, encoding="utf-8", newline="\n")
+        for name, files in pictures.items():
+            if files:
+                from semtorch.report.figures import plot
+
+                figure = plot(self.drawn[name])
+            for file in files:
+                with replacing(folder / file) as scratch:
+                    figure.savefig(scratch, format=file.rpartition(".")[2])
 
 
 def check_out(folder: Path) -> None:

@@ -16,5 +16,8 @@ def terms(data: Any = None, **keywords: Any) -> Result:
     corpus = open_corpus(data, keywords)[0]
     found = find_split_terms(corpus)
     texts = {TERMS: as_dictionary(corpus.store.tokenizer.terms, found)}
+    shown = ", ".join(found[:100]) or "No terms were found."
     advice = f"Look over {TERMS}, and give it as data.dictionary."
-    return Result("terms", {"terms": len(found)}, pd.DataFrame({"term": found}), texts=texts, conclusion=advice)
+    return Result(
+        "terms", {"terms": len(found)}, pd.DataFrame({"term": found}), texts=texts, conclusion=advice, shown=shown
+    )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-_SCORES_AT_ONCE = 1 << 23
+_SCORES_AT_ONCE = 1 << 22
 
 
 def unit_rows(vectors: Any) -> Any:
@@ -47,7 +47,20 @@ def nearest(queries: Any, units: Any, count: int, excluded: np.ndarray | None = 
         scores = unit_rows(dense(queries[part])).astype(units.dtype) @ units.T
         if excluded is not None:
             np.put_along_axis(scores, excluded[part], -np.inf, axis=1)
-        best = scores.argmax(1)[:, None] if count == 1 else np.argpartition(scores, -count)[:, units.shape[0] - count :]
+        best = _best_columns(scores, count)
         rows[part] = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), kind="stable"), 1)
         cosines[part] = np.take_along_axis(scores, rows[part], 1)
     return rows, cosines
+
+
+def _best_columns(scores: np.ndarray, count: int) -> np.ndarray:
+    """In no order. Maxima are far quicker than partitions, and the best lie in the groups with the best maxima."""
+    queries, width = scores.shape
+    depth = int(np.sqrt(width / max(count, 1)))
+    if depth < 4 or not count:
+        return np.argpartition(scores, -count)[:, width - count :]
+    groups = width // depth
+    maxima = scores[:, : groups * depth].reshape(queries, depth, groups).max(axis=1)
+    members = np.argpartition(maxima, -count)[:, -count:, None] + groups * np.arange(depth)
+    columns = np.hstack([members.reshape(queries, -1), np.tile(np.arange(groups * depth, width), (queries, 1))])
+    return np.take_along_axis(columns, np.argpartition(np.take_along_axis(scores, columns, 1), -count)[:, -count:], 1)

@@ -98,6 +98,13 @@ class WordVectors:
         (rows,), (cosines,) = nearest(query[None], self.units, topn, np.array([named], np.int64))
         return [(self.index_to_key[row], float(c)) for row, c in zip(rows, cosines, strict=True) if c > -np.inf]
 
+    def most_similar_each(self, words: Sequence[str], topn: int = 10) -> list[list[tuple[str, float]]]:
+        """`most_similar` for each of many words, at once."""
+        own = np.array([self.get_index(word) for word in words], np.int64)
+        rows, cosines = nearest(self.units[own], self.units, min(topn, len(self) - 1), own[:, None])
+        name = self.index_to_key.__getitem__
+        return [list(zip(map(name, r), c, strict=True)) for r, c in zip(rows.tolist(), cosines.tolist(), strict=True)]
+
     def save_word2vec_format(self, path: str | os.PathLike[str]) -> None:
         """Write word2vec's text format, with enough digits to read back the same floats."""
         import pyarrow as pa

@@ -17,25 +17,30 @@ MOST_TITLE_ROWS = 20
 Row = tuple[int, dict[str, Any]]  # with its line
 
 
-class _Names(NamedTuple):
+class Names(NamedTuple):
     kind: str
     ranks: tuple[tuple[str, ...], ...]  # an earlier rank wins; two names of one rank are a doubt for the user to settle
     last_resort: str
 
 
-_TEXT = _Names(
+_TEXT = Names(
     "text",
     (("text",), ("content", "contents", "body", "fulltext", "正文", "内容", "文本"), ("sentence", "speech")),
     r".*(正文|[内內]容|文本|全文|原文)|article|tokens",
 )
-_DATE = _Names(
+_DATE = Names(
     "date",
     (("date", "日期"), ("year", "年份", "年"), ("datetime", "timestamp", "published", "时间")),
     r".*(日期|时间|時間|年份|年度|年代)|pubdate|created_at|published_at|publish_time",
 )
 
 
-def _matching(names: Iterable[str], chosen: str | None, usual: _Names) -> list[str]:
+ANY_DATE = "<date>"  # as the text column: for a table that has only dates and numbers
+
+
+def _matching(names: Iterable[str], chosen: str | None, usual: Names) -> list[str]:
+    if chosen == ANY_DATE:
+        chosen, usual = None, _DATE._replace(last_resort=rf"{_DATE.last_resort}|time|month|period")
     keys = {name: name.strip().lower() for name in names}
     for rank in ((chosen.strip().lower(),),) if chosen else usual.ranks:
         if exact := [name for name, key in keys.items() if key in rank]:
@@ -49,7 +54,7 @@ def _matching(names: Iterable[str], chosen: str | None, usual: _Names) -> list[s
 
 
 def find_columns(names: Sequence[str], settings: DataSettings, place: str) -> tuple[str | None, str | None]:
-    def find(chosen: str | None, usual: _Names) -> str | None:
+    def find(chosen: str | None, usual: Names) -> str | None:
         found, kind = _matching(names, chosen, usual), usual.kind
         if len(found) > 1:
             raise SemtorchError(f"{place}: {' and '.join(found)} could each be the {kind}. Set data.{kind}_column.")
@@ -65,6 +70,8 @@ def has_text_column(names: Iterable[str], settings: DataSettings) -> bool:
 
 
 def _no_column(kind: str, chosen: str | None, names: Iterable[str], place: str) -> SemtorchError:
+    if chosen == ANY_DATE:
+        return NoTextError(f"{place} has no column named date or year. Give it one, with a row for each date.")
     wanted = f"no column {chosen}" if chosen else f"no {kind} column"
     listed = ", ".join(name[:40] for name in islice(names, 20))
     error = NoTextError if kind == "text" else SemtorchError
@@ -74,6 +81,7 @@ def _no_column(kind: str, chosen: str | None, names: Iterable[str], place: str) 
 def find_header(rows: list[list[str]], settings: DataSettings, place: str) -> int:
     """Which of the rows near the top is the header: the one that names the most of our columns."""
     usual = {settings.text_column.strip().lower()} if settings.text_column else set(chain(*_TEXT.ranks))
+    usual = set(chain(*_DATE.ranks)) if settings.text_column == ANY_DATE else usual
 
     def merit(index: int) -> tuple[bool, bool, bool]:
         text = _matching(rows[index], settings.text_column, _TEXT)

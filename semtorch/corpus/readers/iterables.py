@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
@@ -26,6 +27,10 @@ def _plain(value: Any) -> Any:
     return value.tolist() if getattr(value, "ndim", 0) else value
 
 
+def _may_be_date(value: Any) -> bool:
+    return is_date(str(value)) or bool(re.fullmatch(r"[\d/.: -]+", str(value)))
+
+
 def _as_row(item: Any, number: int) -> Mapping[Any, Any]:
     if isinstance(item, Mapping):
         return item
@@ -35,7 +40,7 @@ def _as_row(item: Any, number: int) -> Mapping[Any, Any]:
         return vars(item)
     if isinstance(item, tuple | list) and len(item) == 2 and (isinstance(item, tuple) or not isinstance(item[0], str)):
         first, second = item
-        date_first = not isinstance(first, str | list) or (is_date(str(first)) and not is_date(str(second)))
+        date_first = not isinstance(first, str | list) or (_may_be_date(first) and not _may_be_date(second))
         return {"date": first, "text": second} if date_first else {"date": second, "text": first}
     if isinstance(item, str | bytes | list | None):
         return {"text": item}

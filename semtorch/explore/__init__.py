@@ -1,0 +1,1 @@
+"""Questions about single words of a run: their paths, neighbours, collocates and sentences."""

@@ -1,0 +1,100 @@
+"""A word's nearest words in each period, its counterparts in other periods, and a map of its path among them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from semtorch.errors import NotFoundError, SemtorchError
+from semtorch.explore.study import Study
+from semtorch.vectors.search import dense, nearest, unit_rows
+
+_STILL_NEAR = 5  # times the list's length: a word that only slips down the list is neither gained nor lost
+_MAP_PERIODS, _MAP_NEIGHBOURS = 8, 24
+
+
+def check_count(count: int) -> int:
+    if not isinstance(count, int | np.integer) or count < 1:
+        raise SemtorchError(f"topn={count} is not allowed. Give a whole number of at least 1.")
+    return int(count)
+
+
+def neighbours(study: Study, words: str | Sequence[str], topn: int = 10) -> pd.DataFrame:
+    """`status` is `gained` or `lost` since the word's previous period. A lost neighbour has no rank."""
+    indices = study.indices(words)
+    tables = neighbours_of(study, indices, check_count(topn))
+    return study.table("neighbours", ", ".join(study.vectors.words[word] for word in indices), pd.concat(tables))
+
+
+def neighbours_of(study: Study, words: list[int], topn: int) -> list[pd.DataFrame]:
+    vectors, names = study.vectors, study.vectors.words
+    rows = np.array([np.where(study.shown(word), study.rows(word), -1) for word in words])
+    found: list[list[tuple]] = [[] for _ in words]
+    earlier: list[list[int]] = [[] for _ in words]
+    for period, name in enumerate(study.periods):
+        if not len(asked := np.flatnonzero(rows[:, period] >= 0)):
+            continue
+        candidates, table = vectors.of_period(period)
+        own = rows[asked, period] - vectors.row_offsets[period]
+        best, cosines = nearest(
+            table[own], unit_rows(table), min(_STILL_NEAR * topn, len(candidates) - 1), own[:, None]
+        )
+        for slot, near, scores in zip(asked, candidates[best].tolist(), cosines.tolist(), strict=True):
+            before, word = earlier[slot] if study.ordered else [], names[words[slot]]
+            for rank, other in enumerate(near[:topn]):
+                status = "gained" if before and other not in before else None
+                found[slot].append((word, name, rank + 1, names[other], scores[rank], status))
+            found[slot] += [
+                (word, name, None, names[other], None, "lost") for other in before[:topn] if other not in near
+            ]
+            earlier[slot] = near
+    columns = ["word", "period", "rank", "neighbour", "similarity", "status"]
+    return [pd.DataFrame(table, columns=columns).astype({"rank": "Int64", "similarity": float}) for table in found]
+
+
+def counterparts(
+    study: Study, word: str, period: str | int, target: str | int | None = None, topn: int = 10
+) -> pd.DataFrame:
+    """The words that stand, in `target` or in every other period, where `word` stands in `period`."""
+    index, source = study.index(word), study.period_index(period)
+    if (row := study.rows(index)[source]) < 0:
+        others = ", ".join(np.array(study.periods)[study.rows(index) >= 0]) or "none"
+        raise NotFoundError(f"{word!r} has no vector in {study.periods[source]}. Periods that have one: {others}.")
+    found, name = [], study.vectors.words[index]
+    for other in set(range(len(study.periods))) - {source} if target is None else [study.period_index(target)]:
+        candidates, table = study.vectors.of_period(other)
+        (best,), (cosines,) = nearest(study.vectors.table[[row]], unit_rows(table), check_count(topn))
+        found += [
+            (name, study.periods[other], rank + 1, study.vectors.words[candidates[at]], cosines[rank])
+            for rank, at in enumerate(best)
+        ]
+    table = pd.DataFrame(found, columns=["word", "period", "rank", "counterpart", "similarity"])
+    return study.table("counterparts", f"{name} in {study.periods[source]}", table)
+
+
+def path(study: Study, word: int, near: pd.DataFrame) -> pd.DataFrame:
+    """The word in some of its periods and its neighbours then, on their first two principal components."""
+    shown = np.flatnonzero(study.shown(word))
+    shown = shown[np.unique(np.linspace(0, len(shown) - 1, min(len(shown), _MAP_PERIODS)).round().astype(int))]
+    periods = [study.periods[period] for period in shown]
+    near = near[near["period"].isin(periods) & near["rank"].notna()].sort_values("rank", kind="stable")
+    near = near.drop_duplicates("neighbour").head(_MAP_NEIGHBOURS)
+    rows = study.rows(word)[shown].tolist() + [
+        study.row(study.index(other), study.periods.index(period))
+        for other, period in zip(near["neighbour"], near["period"], strict=True)
+    ]
+    points = np.zeros((len(rows), 2))
+    if len(rows) > 1:
+        units = unit_rows(dense(study.vectors.table[rows]))
+        # The word's own points weigh as much as all its neighbours, so that its path spans the map.
+        weights = np.r_[np.full(len(shown), max(len(near), 1) / len(shown)), np.ones(len(near))]
+        centred = units - np.average(units, axis=0, weights=weights)
+        gram = centred @ centred.T
+        values, axes = np.linalg.eigh(gram * np.sqrt(np.outer(weights, weights)))
+        points = (gram * np.sqrt(weights)) @ axes[:, :-3:-1] / np.sqrt(values[:-3:-1].clip(min=1e-12))
+        points[:, 0] *= 1 if points[0, 0] <= points[len(shown) - 1, 0] else -1
+    name = study.vectors.words[word]
+    columns = {"word": [name] * len(shown) + near["neighbour"].tolist(), "period": periods + near["period"].tolist()}
+    return study.table(
+        "path", name, columns | {"on_path": np.arange(len(rows)) < len(shown), "x": points[:, 0], "y": points[:, 1]}
+    )

@@ -1,0 +1,153 @@
+"""Sentences from the source texts: a concordance, and those typical of a word before and after its change."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.occurrences import scan, sentence_bounds, types_around
+from semtorch.corpus.selection import Selection
+from semtorch.errors import NotFoundError, SemtorchError, suggest
+from semtorch.explore.resampling import cosines
+from semtorch.explore.study import Study
+from semtorch.explore.uses import Uses
+
+_REACH = 25  # tokens on either side, where the sentence is longer
+_LONGEST_SIDE = 400  # characters
+_WHOLE_SENTENCE = 8  # tokens
+_NAMING_COLUMNS = (
+    "title",
+    "标题",
+    "book",
+    "chapter",
+    "author",
+    "作者",
+    "speaker",
+    "president",
+    "country",
+    "source",
+    "site",
+)
+_CLOSING = re.compile(r"""[.!?。！？…।؟]*["”’」』)）]*""")
+_SPACE = re.compile(r"\s+")
+_SPACE_IN_CHINESE = re.compile(r"(?<=[\u3001-\u9fff，；：！？])\s*\n\s*(?=[\u3001-\u9fff，；：！？])")
+
+
+def concordance(
+    study: Study,
+    query: str,
+    period: str | int | None = None,
+    near: str | None = None,
+    filter: str | Mapping[str, Any] | None = None,
+    limit: int | None = None,
+) -> pd.DataFrame:
+    """Every use of a word or a phrase, by date; or a random `limit` of them. `near` must be in the same sentence."""
+    corpus, (first, *rest) = study.corpus, _types_of(study.corpus, query)
+    selection = Selection(corpus.store)
+    selection.filter(filter)
+    uses = pd.concat(scan(corpus, first[:-1]))
+    uses = uses[selection.kept[uses["document"]]]
+    if period is not None:
+        uses = uses[uses["period"] == study.period_index(period)]
+    uses = uses[_followed_by(corpus, uses["position"].to_numpy(), rest)]
+    if near is not None:
+        head, *tail = _types_of(corpus, near)
+        others = pd.concat(scan(corpus, head[:-1]))["position"].to_numpy()
+        sentences = sentence_bounds(corpus, others[_followed_by(corpus, others, tail)])[0]
+        uses = uses[np.isin(sentence_bounds(corpus, uses["position"].to_numpy())[0], sentences)]
+    if limit is not None and limit < 1:
+        raise SemtorchError(f"limit={limit} is not allowed. Give a whole number of at least 1.")
+    matches = len(uses)
+    uses = uses.sample(limit, random_state=0) if limit and limit < matches else uses
+    uses = uses.assign(day=corpus.store.documents["day"].to_numpy()[uses["document"]])
+    table = quote(corpus, uses.sort_values(["period", "day", "position"]), len(rest) + 1, with_columns=True)
+    table.attrs["matches"] = matches
+    return table
+
+
+def _types_of(corpus: Corpus, query: str) -> list[np.ndarray]:
+    """For each word of the query, which types spell it. The last entry stands for a place outside the sentence."""
+    (words, word_of_type), tokenizer = corpus.store.words, corpus.store.tokenizer
+    parts = [whole] if (whole := tokenizer.normalize(query)) in words else tokenizer.tokenize(query) or [whole]
+    for part in set(parts) - set(words):
+        raise NotFoundError(f"{part!r} is not in the texts.{suggest(part, corpus.words)}")
+    return [np.append(word_of_type == words.index(part), False) for part in parts]
+
+
+def _followed_by(corpus: Corpus, positions: np.ndarray, words: list[np.ndarray]) -> np.ndarray:
+    after = types_around(corpus, positions, np.arange(1, len(words) + 1)).T
+    return np.all(
+        [np.ones(len(positions), bool), *(spells[types] for spells, types in zip(words, after, strict=True))], axis=0
+    )
+
+
+def typical_uses(study: Study, uses: Uses, count: int) -> pd.DataFrame:
+    """For each `side`, uses from different documents that are like that side's mean and unlike the other's."""
+    sides, chosen = study.sides(uses.word), []
+    likeness = [np.nan_to_num(cosines(uses.vectors, uses.mean(periods))) for periods in sides]
+    whole = np.ones(len(uses.where))
+    if "position" in uses.where:
+        starts, stops = sentence_bounds(study.corpus, uses.where["position"].to_numpy())
+        whole = (stops - starts >= _WHOLE_SENTENCE) & (stops - starts <= 3 * _REACH)
+    for name, periods, own, other in zip(("before", "after"), sides, likeness, likeness[::-1], strict=True):
+        members, picked = np.flatnonzero(uses.where["period"].isin(periods)), []
+        merit, documents = (1.5 * own - other + whole)[members], uses.where["document"].to_numpy()[members]
+        for _ in range(min(count, len(members))):
+            picked.append(members[best := merit.argmax()])
+            # A formula that is repeated every year would otherwise fill the list.
+            merit -= (documents == documents[best]) + (uses.vectors[members] @ uses.vectors[picked[-1]] > 0.75) / 2
+            merit[best] = -np.inf
+        chosen.append(uses.where.iloc[picked].sort_values("period").assign(side=name))
+    return pd.concat(chosen, ignore_index=True)
+
+
+def examples(study: Study, typical: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The sentences of the typical uses of some words, read in one pass."""
+    chosen = pd.concat(typical, ignore_index=True)
+    table = quote(study.corpus, chosen)
+    table.insert(0, "side", chosen["side"])
+    table.insert(0, "word", [study.vectors.words[word] for word in chosen["word"]])
+    return table
+
+
+def quote(corpus: Corpus, uses: pd.DataFrame, tokens: int = 1, with_columns: bool = False) -> pd.DataFrame:
+    """For each use: its period, date and document, and its sentence as `left`, `match` and `right`."""
+    store = corpus.store
+    rows: list[dict[str, Any]] = [{}] * len(uses)
+    by_document = uses.groupby("document").indices
+    documents, period = np.array(sorted(by_document), int), uses["period"].to_numpy()
+    if "position" in uses:
+        positions = uses["position"].to_numpy()
+        starts, stops = sentence_bounds(corpus, positions)
+        last = positions + tokens - 1
+        edges = np.stack(
+            [np.maximum(starts, positions - _REACH), positions, last, np.minimum(stops - 1, last + _REACH)], 1
+        )
+    for document, (text, columns) in zip(documents, store.records(documents), strict=True):
+        members = by_document[document]
+        if "position" in uses:
+            text, spans = store.locate(document, text, edges[members].ravel())
+            cut = (edges[members][:, [0, 3]] != np.stack([starts[members], stops[members] - 1], axis=1)).tolist()
+            sentences = [_sentence(text, *pair) for pair in zip(spans.reshape(-1, 4, 2).tolist(), cut, strict=True)]
+        else:
+            windows = uses[["text", "start", "end"]].iloc[members].itertuples(index=False)
+            sentences = [("…" + t[:start], t[start:end], t[end:] + "…") for t, start, end in windows]
+        named = [
+            columns[key][:80] for name in _NAMING_COLUMNS for key in columns if key.lower() == name and columns[key]
+        ]
+        about = {"date": store.date(document), "document": ", ".join([*named[:2], store.place(document)])}
+        for member, (left, match, right) in zip(members, sentences, strict=True):
+            row = {"period": corpus.periods[period[member]], **about, "left": left, "match": match, "right": right}
+            rows[member] = row | {key: value for key, value in columns.items() if with_columns and key not in row}
+    return pd.DataFrame(rows, columns=None if rows else ["period", "date", "document", "left", "match", "right"])
+
+
+def _sentence(text: str, spans: list[list[int]], cut: list[bool]) -> tuple[str, ...]:
+    (first, _), (start, _), (_, end), (_, last) = spans
+    closing = _CLOSING.match(text, last)
+    left, right = text[first:start], text[end : closing.end() if closing else last]
+    parts = "… " * cut[0] + left[-_LONGEST_SIDE:], text[start:end], right[:_LONGEST_SIDE] + " …" * cut[1]
+    return tuple(_SPACE.sub(" ", _SPACE_IN_CHINESE.sub("", part)) for part in parts)

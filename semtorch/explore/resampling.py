@@ -1,0 +1,104 @@
+"""A word's mean usage in each period, and how that mean varies when the documents are drawn again."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from semtorch.explore.study import Study
+from semtorch.explore.uses import Uses
+
+DRAWS = 200
+_BUNDLES = 32  # a period's documents are drawn in this many random bundles, which is as valid and far cheaper
+_LEAST_DOCUMENTS, _PASSAGE_TOKENS = 5, 500  # a period of fewer documents is drawn by passages
+_LEAST_BUNDLES, _LEAST_UNITS = 1.5, 3  # counted by their shares of the uses
+_Z = 1.96
+
+
+class Means(NamedTuple):
+    means: np.ndarray  # (periods, dim); NaN in a period that is not shown
+    noise: np.ndarray  # (periods, draws, dim): what a draw adds to the mean; NaN where one document has all the uses
+    pooled: np.ndarray  # (dim,)
+
+
+class Resampler:
+    """The Bayesian bootstrap (Rubin 1981). All words get the same draws, so they can be compared within one."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, corpus = study, study.corpus
+        order = np.random.default_rng(study.seed).permutation(len(corpus.document_period))
+        self._bundle = pd.Series(order).groupby(corpus.document_period).rank().to_numpy(np.int64) % _BUNDLES
+        self._by_passage = np.bincount(corpus.document_period[corpus.documents()]) < _LEAST_DOCUMENTS
+        self._weights: dict[int, np.ndarray] = {}
+
+    def means(self, uses: Uses) -> Means:
+        """With noise from drawing documents."""
+        where = uses.where
+        passage = where["position"] // _PASSAGE_TOKENS if "position" in where else np.arange(len(where))
+        bundle = np.where(self._by_passage[where["period"]], passage % _BUNDLES, self._bundle[where["document"]])
+        return self._resample(uses, bundle, _BUNDLES, _LEAST_BUNDLES)
+
+    def unit_noise(self, uses: Uses) -> np.ndarray | None:
+        """Noise from drawing the test's units, such as years, whose documents share their news."""
+        units = self.study.units
+        place = pd.Series(units.period).groupby(units.period).cumcount().to_numpy()
+        if place.max() + 1 < _LEAST_UNITS:
+            return None
+        return self._resample(
+            uses, place[units.of_document[uses.where["document"]]], place.max() + 1, _LEAST_UNITS
+        ).noise
+
+    def period_means(self, uses: Uses) -> np.ndarray:
+        sums, counts = self._sums(uses, np.zeros(len(uses.vectors), int), 1)
+        return (sums / counts)[:, 0]
+
+    def _sums(self, uses: Uses, cluster: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Sums (periods, clusters, dim) and counts (periods, clusters, 1), which are NaN in a period not shown."""
+        periods, vectors = len(self.study.periods), uses.vectors
+        if self.study.strata is not None and len(vectors):
+            by_stratum = pd.DataFrame(vectors).groupby(self.study.strata[uses.where["document"]])
+            vectors = vectors + vectors.mean(axis=0) - by_stratum.transform("mean").to_numpy(np.float32)
+        cells = uses.where["period"].to_numpy(np.int64) * size + cluster
+        members = (np.ones(len(cells), np.float32), cells, np.arange(len(cells) + 1))
+        sums = sparse.csc_array(members, (periods * size, len(cells))) @ vectors
+        counts = np.bincount(cells, minlength=periods * size).astype(np.float32).reshape(periods, size, 1)
+        counts[~(self.study.shown(uses.word) & counts.any(axis=(1, 2)))] = np.nan
+        return sums.reshape(periods, size, -1), counts
+
+    def _resample(self, uses: Uses, cluster: np.ndarray, size: int, least: float) -> Means:
+        (sums, counts), periods = self._sums(uses, cluster, size), len(self.study.periods)
+        pooled = uses.vectors.sum(axis=0) / max(len(uses.vectors), 1)
+        if size not in self._weights:
+            random = np.random.default_rng([self.study.seed, size])
+            self._weights[size] = random.standard_exponential((periods, DRAWS, size), np.float32)
+        weights = self._weights[size]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            total = counts.sum(axis=1)
+            means, clusters = sums.sum(axis=1) / total, total**2 / (counts**2).sum(axis=1)
+            # This bootstrap's variance falls short by (k - 1) / (k + 1) with k clusters.
+            scale = np.where(clusters >= least, np.sqrt((clusters + 1) / (clusters - 1)), np.nan)[:, None]
+            noise = (weights * (scale / (weights @ counts))) @ (sums - counts * means[:, None])
+        return Means(means, noise, pooled)
+
+
+def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.einsum("...d,...d->...", a, b)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return dot(left, right) / np.sqrt(dot(left, left) * dot(right, right))
+
+
+def with_interval(statistic: Callable[..., np.ndarray], words: list[Means], unbiased: bool) -> np.ndarray:
+    """(3, periods): a statistic of the words' means (periods, draws, dim), and its 95% interval.
+
+    Noise draws every cosine towards 0, most where uses are few. With `unbiased` that pull is taken out again.
+    """
+    value = statistic(*(word.means[:, None] for word in words))[:, 0]
+    drawn = statistic(*(word.means[:, None] + word.noise for word in words))
+    if unbiased:
+        value = value + np.nan_to_num(value - drawn.mean(axis=1))
+    margin = _Z * drawn.std(axis=1)
+    return np.stack([value, value - margin, value + margin])

@@ -1,0 +1,162 @@
+"""All that a question about a run's words may draw on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.errors import NotFoundError, SemtorchError, suggest
+from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.vectors.usages import Usages
+
+if TYPE_CHECKING:
+    from semtorch.change.units import Units
+    from semtorch.corpus.corpus import Corpus
+
+
+@dataclass
+class Study:
+    vectors: PeriodVectors
+    header: dict[str, Any]
+    changes: pd.DataFrame
+    usages: Usages | None
+    open_corpus: Callable[[], "Corpus"]
+    _rows: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def _opened(self) -> "Corpus | SemtorchError":
+        try:
+            return self.open_corpus()
+        except SemtorchError as error:
+            return error
+
+    @property
+    def why_no_texts(self) -> str | None:
+        return str(self._opened) if isinstance(self._opened, SemtorchError) else None
+
+    @property
+    def corpus(self) -> "Corpus":
+        if isinstance(self._opened, SemtorchError):
+            raise SemtorchError(self.why_no_texts)
+        return self._opened
+
+    @property
+    def periods(self) -> list[str]:
+        return self.vectors.periods
+
+    @property
+    def ordered(self) -> bool:
+        return self.header["ordered"]
+
+    @property
+    def seed(self) -> int:
+        return self.header["settings"]["seed"]
+
+    @cached_property
+    def strata(self) -> np.ndarray | None:
+        within = self.header["settings"]["change"]["within"]
+        return None if within is None else pd.factorize(self.corpus.store.column(within, "change.within"), sort=True)[0]
+
+    @cached_property
+    def units(self) -> "Units":
+        """The units that the test dealt."""
+        from semtorch.change.units import choose_units
+
+        settings = self.header["settings"]["change"]
+        words = len(settings["words"] or self.changes)
+        return choose_units(self.corpus, settings["unit"], self.strata, max(words, 1), self.seed)
+
+    @cached_property
+    def _index_of(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.vectors.words)}
+
+    def find(self, word: str) -> int | None:
+        return self._index_of.get(word, self._index_of.get(self.vectors.tokenizer.normalize(word)))
+
+    def index(self, word: str) -> int:
+        if (index := self.find(word)) is not None:
+            return index
+        tokenizer = self.vectors.tokenizer
+        absent = f"It is absent, or rarer than data.min_count.{suggest(tokenizer.normalize(word), self.vectors.words)}"
+        raise NotFoundError(f"{word!r} is not in the vocabulary. {tokenizer.explain_split(word) or absent}")
+
+    def indices(self, words: str | Sequence[str]) -> list[int]:
+        return [self.index(str(word)) for word in ([words] if isinstance(words, str) else words)]
+
+    def period_index(self, period: str | int) -> int:
+        """A period by its name, or by a date inside it."""
+        from semtorch.corpus.dates import is_date, parse_date
+
+        if str(period) in self.periods:
+            return self.periods.index(str(period))
+        if is_date(str(period)):
+            day = parse_date(str(period)).day
+            for index, entry in enumerate(self.header["periods"]):
+                if entry.get("days") and entry["days"][0] <= day < entry["days"][1]:
+                    return index
+        raise NotFoundError(f"There is no period {period}. Choose one of: {', '.join(self.periods)}.")
+
+    @cached_property
+    def _counts_by_word(self) -> Any:
+        return None if self.vectors.counts is None else self.vectors.counts.T.tocsr()
+
+    def uses(self, word: int) -> np.ndarray:
+        """By period; NaN for vectors that were trained elsewhere."""
+        if self._counts_by_word is None:
+            return np.full(len(self.periods), np.nan)
+        matrix, counts = self._counts_by_word, np.zeros(len(self.periods), np.int64)
+        cells = slice(*matrix.indptr[word : word + 2])
+        counts[matrix.indices[cells]] = matrix.data[cells]
+        return counts
+
+    def row(self, word: int, period: int) -> int:
+        """The word's row of the table, or -1."""
+        start, stop = self.vectors.row_offsets[period : period + 2]
+        row = start + self.vectors.row_words[start:stop].searchsorted(np.int32(word))
+        return int(row) if row < stop and self.vectors.row_words[row] == word else -1
+
+    def rows(self, word: int) -> np.ndarray:
+        if word not in self._rows:
+            self._rows[word] = np.array([self.row(word, period) for period in range(len(self.periods))])
+        return self._rows[word]
+
+    def shown(self, word: int) -> np.ndarray:
+        """The periods that use the word enough to be scored; for a rare word, those that have a vector."""
+        has_vector = self.rows(word) >= 0
+        enough = has_vector & (self.uses(word) >= self.header["settings"]["change"]["min_count"])
+        return enough if enough.sum() >= 2 else has_vector
+
+    @cached_property
+    def _findings(self) -> pd.DataFrame:
+        return self.changes.set_index(self.changes["word"].map(self.find).astype("Int64").rename(None))
+
+    def finding(self, word: int) -> pd.Series:
+        """The word's row of changes.csv; empty cells if it has none."""
+        found = self._findings
+        return found.loc[[word]].iloc[0] if word in found.index else pd.Series(np.nan, found.columns, object)
+
+    def top_words(self, count: int) -> list[int]:
+        return self._findings.dropna(subset="change").index.unique()[:count].tolist()
+
+    def sides(self, word: int) -> tuple[np.ndarray, np.ndarray]:
+        """The periods that best show the word before its change, and after it."""
+        shown, finding = np.flatnonzero(self.shown(word)), self.finding(word)
+        if finding["change_point"] in self.periods:
+            later = shown >= self.periods.index(finding["change_point"])
+        elif finding["peak_period"] in self.periods:
+            later = shown == self.periods.index(finding["peak_period"])
+        else:
+            later = np.zeros(len(shown), bool)
+        if later.any() and not later.all():
+            return shown[~later], shown[later]
+        third = max(1, len(shown) // 3)
+        return shown[:third], shown[third:][-third:]
+
+    def table(self, kind: str, title: str, columns: Any) -> pd.DataFrame:
+        """A result, marked so that `semtorch.plot` knows how to draw it."""
+        table = pd.DataFrame(columns)
+        table.attrs = {"kind": kind, "title": title, "ordered": self.ordered}
+        return table

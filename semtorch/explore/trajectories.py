@@ -1,0 +1,118 @@
+"""A number for each period: how far a word has moved, how alike two words are, where a word lies on an axis.
+
+Each is measured on mean usage vectors, which can be resampled without training again. The column `model` has the same
+from the run's trained vectors, which have no interval.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from semtorch.errors import SemtorchError
+from semtorch.explore.resampling import Means, Resampler, cosines, with_interval
+from semtorch.explore.study import Study
+from semtorch.explore.uses import Uses, sample_uses
+from semtorch.vectors.search import dense, unit_rows
+
+log = logging.getLogger(__name__)
+
+
+def trajectory(study: Study, words: str | Sequence[str]) -> pd.DataFrame:
+    indices = study.indices(words)
+    if _lacks_texts(study):
+        tables = [word_trajectory(study, word, None, None) for word in indices]
+    else:
+        resampler = Resampler(study)
+        tables = [word_trajectory(study, uses.word, uses, resampler) for uses in sample_uses(study, indices)]
+    title = ", ".join(study.vectors.words[word] for word in indices)
+    return study.table("trajectory", title, pd.concat(tables, ignore_index=True))
+
+
+def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resampler | None) -> pd.DataFrame:
+    """The cosine distance from the first period that shows the word, and the most that chance gives 19 times in 20."""
+    shown, counts = study.shown(word), study.uses(word)
+    first, (values, chance) = int(shown.argmax()), np.split(np.full((4, len(shown)), np.nan), [3])
+
+    def distance(means: np.ndarray) -> np.ndarray:
+        return (1 - cosines(means, means[first])).clip(min=0)
+
+    if uses is not None and resampler is not None:
+        means = resampler.means(uses)
+        values = with_interval(distance, [means], unbiased=False).clip(0, 2)
+        for noise in (means.noise, resampler.unit_noise(uses)):
+            if noise is not None:
+                chance = np.fmax(chance, np.quantile(distance(means.pooled + noise), 0.95, axis=1))
+    sizes = [period.get("tokens", np.nan) for period in study.header["periods"]]
+    columns: dict[str, object] = {"word": study.vectors.words[word], "period": study.periods}
+    columns |= {"distance": values[0], "low": values[1], "high": values[2], "chance": chance[0]}
+    columns |= {"model": distance(_trained(study, word)), "uses": counts, "per_million": 1e6 * counts / sizes}
+    return pd.DataFrame(columns | {"change_point": np.array(study.periods) == study.finding(word)["change_point"]})
+
+
+def similarity(study: Study, word: str, others: str | Sequence[str]) -> pd.DataFrame:
+    first, *rest = indices = [study.index(word), *study.indices(others)]
+    means = _means(study, indices)
+    tables = [_series(study, cosines, [first, other], means, "similarity", other) for other in rest]
+    title = f"similarity to {study.vectors.words[first]}"
+    return study.table("similarity", title, pd.concat(tables, ignore_index=True))
+
+
+def axis(
+    study: Study, words: str | Sequence[str], start: str | Sequence[str], end: str | Sequence[str]
+) -> pd.DataFrame:
+    """The cosine between a word and the line from the mean of `start` to the mean of `end`, both of its own period.
+
+    A pole has all its words or none, so that a word that enters late does not move it.
+    """
+    targets, poles = study.indices(words), [study.indices(start), study.indices(end)]
+    if not all(poles) or set(poles[0]) == set(poles[1]):
+        raise SemtorchError("An axis needs two different lists of words, one for each end.")
+    anchors = [*poles[0], *poles[1]]
+    if not np.all([study.shown(word) for word in anchors], axis=0).any():
+        rarest = study.vectors.words[min(anchors, key=lambda word: study.shown(word).sum())]
+        raise SemtorchError(f"No period uses all the words of the axis enough. Leave out {rarest!r}, the rarest.")
+
+    def position(word: np.ndarray, *others: np.ndarray) -> np.ndarray:
+        units = unit_rows(np.stack(others))
+        return cosines(word, units[len(poles[0]) :].mean(axis=0) - units[: len(poles[0])].mean(axis=0))
+
+    means = _means(study, [*targets, *anchors])
+    tables = [_series(study, position, [word, *anchors], means, "position", word) for word in targets]
+    title = " → ".join(", ".join(study.vectors.words[word] for word in pole) for pole in poles)
+    return study.table("position", title, pd.concat(tables, ignore_index=True))
+
+
+def _lacks_texts(study: Study) -> bool:
+    if study.why_no_texts:
+        log.warning("Only the trained vectors are measured, without intervals. %s", study.why_no_texts)
+    return study.why_no_texts is not None
+
+
+def _trained(study: Study, word: int) -> np.ndarray:
+    """(periods, dim), with NaN where the word is not shown."""
+    return np.where(study.shown(word)[:, None], dense(study.vectors.table[study.rows(word).clip(min=0)]), np.nan)
+
+
+def _means(study: Study, words: list[int]) -> dict[int, Means] | None:
+    if _lacks_texts(study):
+        return None
+    resampler = Resampler(study)
+    return {uses.word: resampler.means(uses) for uses in sample_uses(study, words)}
+
+
+def _series(
+    study: Study,
+    statistic: Callable[..., np.ndarray],
+    words: list[int],
+    means: dict[int, Means] | None,
+    name: str,
+    about: int,
+) -> pd.DataFrame:
+    values = np.full((3, len(study.periods)), np.nan)
+    if means is not None:
+        values = with_interval(statistic, [means[word] for word in words], unbiased=True).clip(-1, 1)
+    columns = {"word": study.vectors.words[about], "period": study.periods, name: values[0]}
+    model = statistic(*(_trained(study, word) for word in words))
+    return pd.DataFrame(columns | {"low": values[1], "high": values[2], "model": model})

@@ -1,0 +1,70 @@
+"""A vector for each use of a word: the run's own vectors of the words around it, with all periods pooled."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from semtorch.corpus.occurrences import scan, words_around
+from semtorch.explore.study import Study
+from semtorch.vectors.context_space import CONTEXT_WORDS, context_space, topic_weights
+from semtorch.vectors.search import dense, unit_rows
+
+WINDOW = 10
+_MOST_USES, _LEAST_USES_OF_A_PERIOD = 8000, 200
+_SKETCH_DIM = 128
+_NEARNESS = (1 - (np.abs(np.r_[-WINDOW:0, 1 : WINDOW + 1]) - 1) / WINDOW).astype(np.float32)
+
+
+class Uses(NamedTuple):
+    word: int
+    where: pd.DataFrame  # position, document, period; for a contextual run, text, start and end in place of position
+    vectors: np.ndarray  # (uses, dim)
+
+    def mean(self, periods: np.ndarray) -> np.ndarray:
+        chosen = self.vectors[self.where["period"].isin(periods).to_numpy()]
+        return chosen.sum(axis=0) / max(len(chosen), 1)
+
+
+def pooled_contexts(study: Study) -> np.ndarray:
+    vectors = study.vectors
+    rows, size = np.flatnonzero(vectors.row_words < CONTEXT_WORDS), min(CONTEXT_WORDS, len(vectors.words))
+    weights = np.asarray(vectors.row_counts(), np.float32)[rows]
+    pooled = sparse.csr_array((weights, (vectors.row_words[rows], rows)), (size, len(vectors.row_words)))
+    table = vectors.table
+    if vectors.is_sparse:  # a count sketch keeps the angles between sparse rows, roughly
+        random, width = np.random.default_rng(0), table.shape[1]
+        signs = random.choice(np.array([-1, 1], np.float32), width)
+        table = table @ sparse.csr_array((signs, (np.arange(width), random.integers(_SKETCH_DIM, size=width))))
+    uses = study.corpus.counts.sum(axis=0)[:size]
+    return context_space(unit_rows(dense(pooled @ table)), uses, topic_weights(uses))
+
+
+def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> Iterator[Uses]:
+    """For each word, a sample of its uses that does not depend on the other words asked for."""
+    if study.usages is not None:
+        by_word = study.usages.uses.groupby("word").indices
+        for word in words:
+            rows = by_word.get(word, np.zeros(0, int))
+            yield Uses(word, study.usages.uses.iloc[rows].reset_index(drop=True), study.usages.units[rows])
+        return
+
+    corpus, contexts = study.corpus, pooled_contexts(study)
+    most = np.inf if every_use else max(_LEAST_USES_OF_A_PERIOD, _MOST_USES / len(corpus.periods))
+    distinct, slot = np.unique(words), np.zeros(len(corpus.words), int)
+    slot[distinct], rates = np.arange(len(distinct)), most / corpus.counts[:, distinct].toarray().clip(min=1)
+    parts = [
+        part[pd.util.hash_array(part["position"].to_numpy()) / 2.0**64 < rates[part["period"], slot[part["word"]]]]
+        for part in scan(corpus, np.isin(corpus.word_of_type, distinct))
+    ]
+    found = pd.concat(parts, ignore_index=True)
+    by_word = found.groupby("word").indices
+    for word in words:
+        where = found.iloc[by_word.get(word, [])].reset_index(drop=True)
+        around = words_around(corpus, where["position"].to_numpy(), WINDOW)
+        weights = _NEARNESS * ((around >= 0) & (around < len(contexts)) & (around != word))
+        offsets = np.arange(0, around.size + 1, 2 * WINDOW)
+        bags = (weights.ravel(), around.clip(0, len(contexts) - 1).ravel(), offsets)
+        yield Uses(word, where, unit_rows(sparse.csr_array(bags, (len(where), len(contexts))) @ contexts))

@@ -1,0 +1,74 @@
+"""A run's method in a paragraph that can go into a paper. It names no path of the user's machine."""
+
+from typing import Any
+
+_SKIP_GRAM = (
+    "skip-gram with negative sampling (Mikolov et al. 2013; {dim} dimensions, window {window}, {negatives} negatives, "
+    "subsampling {sample}, {epochs} epochs, learning rate {learning_rate})"
+)
+_COUNTS = "{weighting} weights of co-occurrence (window {window}, smoothing {smoothing}, shift {shift})"
+_ALIGNED = "aligned by orthogonal Procrustes"
+_MODELS = {
+    "joint": f"were trained for all periods together, with shared context vectors, by {_SKIP_GRAM}",
+    "sgns": f"were trained for each period by {_SKIP_GRAM}, and {_ALIGNED}",
+    "ppmi": f"were each period's {_COUNTS}",
+    "svd": f"were the SVD ({{dim}} dimensions, power {{power}}) of each period's {_COUNTS}, {_ALIGNED}",
+    "contextual": "came from layer {layer} of {encoder}, for up to {uses} uses of each word in each period",
+    "vectors": f"were trained elsewhere, and {_ALIGNED}",
+    "custom": f"were trained for each period by {{function}}, and {_ALIGNED}",
+}
+
+
+def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any]) -> str:
+    settings, periods = header["settings"], [period["name"] for period in header["periods"]]
+    listed = ", ".join(periods) if len(periods) <= 6 else f"{periods[0]} to {periods[-1]}"
+    kind = "period" if header["ordered"] else "group"
+    sentences = [
+        f"We used semtorch {header['semtorch_version']} on {len(periods)} {kind}{'s' * (len(periods) > 1)} ({listed})."
+    ]
+    if header["store"]:
+        sentences += _on_the_texts(header, metrics)
+    model = settings["model"] | {"encoder": _without_folders(settings["model"]["encoder"] or "")}
+    sentences.append(f"Word vectors {_MODELS[header['kind']].format(**model)}.")
+    if metrics.get("scored_words"):
+        enough = f"at least {settings['change']['min_count']} uses" if header["store"] else "a vector"
+        sentences.append(
+            f"We scored {metrics['scored_words']:,} words with {enough} in two {kind}s "
+            f"(method: {header['change_method']})."
+        )
+    if metrics.get("significant_words") is not None:
+        within = f", within each {settings['change']['within']}" if settings["change"]["within"] else ""
+        sentences.append(
+            f"A permutation test on usage vectors dealt {metrics['units']} to the {kind}s at random{within}; "
+            f"{metrics['significant_words']:,} words were significant at a false discovery rate of 5% "
+            "(Benjamini and Hochberg 1995)."
+        )
+    return " ".join([*sentences, f"The random seed was {settings['seed']}."])
+
+
+def _without_folders(encoder: str) -> str:
+    """A hub's name has one slash, and a local folder is known by its last part."""
+    parts = encoder.replace("\\", "/").rstrip("/").split("/")
+    return encoder if len(parts) == 2 and parts[0] not in ("", "~", ".") else parts[-1]
+
+
+def _on_the_texts(header: dict[str, Any], metrics: dict[str, Any]) -> list[str]:
+    data, tokenizer = header["settings"]["data"], header["tokenizer"]
+    documents, tokens = (sum(period[key] for period in header["periods"]) for key in ("documents", "tokens"))
+    left_out = ", ".join(f"{count:,} {why}" for why, count in metrics.get("documents_left_out", {}).items())
+    selected = f" with {data['filter']}" if data.get("filter") else ""
+    selected += f" (left out: {left_out})" if left_out else ""
+    steps = {
+        "cleaned of markup and boilerplate": metrics.get("cleaned"),
+        "segmented with jieba's method": tokenizer.get("language") == "zh",
+        "split into characters": tokenizer.get("language") == "lzh",
+        "converted to simplified characters": tokenizer.get("simplify"),
+        "read as lemmas": data.get("tokens", "form") != "form",
+        "lower-cased": tokenizer["lowercase"],
+        f"read with a dictionary of {len(tokenizer.get('terms', ())):,} terms": tokenizer.get("terms"),
+    }
+    done = ", ".join(step for step, taken in steps.items() if taken)
+    return [
+        f"The corpus has {tokens:,} words in {documents:,} documents{selected}.",
+        f"The text was {done or 'read as it is'}, and words with under {data['min_count']} uses got no vector.",
+    ]

@@ -1,0 +1,57 @@
+"""task=laws: conformity and innovation, beside dealt dates, where any law is an artefact (Dubossarsky et al. 2017)."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.change.planting import deal_dates
+from semtorch.compute import Compute
+from semtorch.errors import SemtorchError
+from semtorch.run.run import Run
+from semtorch.run.training import train_on
+from semtorch.social.laws import estimate_laws, rates_of_change
+from semtorch.tasks.comparing import log, open_periods, telling_steps
+from semtorch.tasks.results import Result
+
+
+def laws(data: Any = None, **keywords: Any) -> Result:
+    """`data` is a run, or anything that `semtorch.train` takes."""
+    corpus, settings = open_periods(data, keywords)
+    if not corpus.ordered or settings.model.name == "contextual":
+        raise SemtorchError(
+            "task=laws needs periods of time, and vectors for all words. Leave out data.group, or set model=svd."
+        )
+    trained = isinstance(data, Run) and not any(key not in ("data.path", "data.store") for key in keywords)
+    quiet, rates = replace(settings, trainer=replace(settings.trainer, progress=False)), {}
+    with telling_steps(settings):
+        for dates, texts in {"real": corpus, "dealt": deal_dates(corpus, np.random.default_rng(settings.seed))}.items():
+            log.info("Measuring %s on %s dates.", settings.model.name, dates)
+            vectors = data.vectors if trained and dates == "real" else train_on(texts, quiet).vectors
+            rates[dates] = rates_of_change(
+                texts, vectors, settings.change.min_count, settings.model.window, Compute.of(settings)
+            )
+    table = estimate_laws(rates["real"], rates["dealt"], settings.seed)
+    table.attrs = {"kind": "laws", "title": "laws of change, beside dealt dates", "ordered": True}
+
+    verdicts, by_law = {}, table.set_index(["law", "dates"])
+    for law, sign in (("conformity", -1), ("innovation", 1)):
+        holds = (sign * by_law.loc[law, ["low", "high"]] > 0).all(axis=1)
+        verdicts[law] = (
+            "is not found"
+            if not holds["real"]
+            else "holds beyond its control"
+            if holds["real less dealt"]
+            else "is no stronger than on dealt dates, where nothing has changed"
+        )
+    conclusion = " ".join(f"The law of {law} {verdict}." for law, verdict in verdicts.items())
+    details = {"rates": pd.concat([part.assign(dates=dates) for dates, part in rates.items()])}
+    return Result(
+        "laws",
+        {"laws": table.to_dict("records"), **verdicts},
+        table,
+        details,
+        conclusion=conclusion,
+        drawn={"laws": table},
+    )

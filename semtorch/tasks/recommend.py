@@ -1,0 +1,105 @@
+"""task=recommend: hot words as of a date, and items for a customer of whom nothing is known."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from semtorch.change.scoring import TextScorer
+from semtorch.compute import Compute
+from semtorch.corpus.build import open_store
+from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.dates import Precision, is_date
+from semtorch.corpus.periods import choose_spans, spans_from_edges
+from semtorch.errors import SemtorchError
+from semtorch.explore.study import Study
+from semtorch.run.announcing import announce_corpus, announcing
+from semtorch.run.reopening import reopen_store, settings_of
+from semtorch.run.run import Run
+from semtorch.run.training import describe_run, scored_run, train_on
+from semtorch.settings import DataSettings
+from semtorch.social.hot import hot_words, tied_items
+from semtorch.tasks.results import Result
+from semtorch.tasks.showing import as_text
+
+_WORDS_PER_PERIOD = 15_000  # far fewer than usual: a change point is of use only if it is recent
+
+
+def recommend(
+    data: Any = None,
+    date: Any = None,
+    item: str = "item",
+    recent: int | None = None,
+    min_documents: int = 10,
+    topn: int = 20,
+    **keywords: Any,
+) -> Result:
+    """`data` is a run, or anything that `semtorch.train` takes. It is always trained afresh, on the past alone."""
+    run = data if isinstance(data, Run) else None
+    settings = settings_of(run, keywords if run else {"data.path": data, **keywords})
+    if settings.data.group or not all(
+        isinstance(n, int) and n > 0 for n in (min_documents, topn, 1 if recent is None else recent)
+    ):
+        raise SemtorchError("task=recommend takes no data.group, and task.recent, min_documents and topn start at 1.")
+    with announcing(settings.trainer.progress):
+        corpus = _known_on(date, run, settings.data)
+        names = corpus.store.column(item, "task.item")
+        announce_corpus(corpus)
+        if len(corpus.periods) < 2:
+            raise SemtorchError(
+                "Up to that date there is only one period. Choose a later task.date, or a shorter data.period."
+            )
+        settings = replace(settings, change=replace(settings.change, test=True))
+        scorer = TextScorer.plan(corpus, settings.change, None, Compute.of(settings))
+        past = scored_run(describe_run(settings, corpus), train_on(corpus, settings), scorer)
+    study = Study(past.vectors, past.header, past.changes(), past.usages, lambda: corpus)
+    recent = min(recent or -(-len(corpus.periods) // 3), len(corpus.periods) - 1)
+    hot, new_uses = hot_words(study, recent, min_documents)
+    items, reasons = tied_items(study, hot, new_uses, names, topn)
+
+    since = corpus.periods[-recent]
+    shown = f"No word is hot: none has a significant change point since {since} and {min_documents} documents."
+    if len(hot):
+        lines = [f"{rank}. {row.item}: {row.reasons}" for rank, row in enumerate(items.itertuples(), 1)]
+        shown = f"\nHot words\n{as_text(hot)}\n\nItems\n" + (
+            "\n".join(lines) or "None is tied to them more than the rest."
+        )
+    metrics = {
+        "date": date and str(date),
+        "periods": corpus.periods,
+        "recent_since": since,
+        "hot_words": hot["word"].tolist(),
+    }
+    return Result(
+        "recommend",
+        metrics | {"items": items["item"].tolist()},
+        items,
+        {"hot_words": hot, "reasons": reasons},
+        shown=shown,
+    )
+
+
+def _known_on(date: Any, run: Run | None, settings: DataSettings) -> Corpus:
+    """The corpus as it stood at the end of a date. Later texts play no part even in what counts as boilerplate."""
+    if date is not None and not is_date(str(date)):
+        raise SemtorchError(f"task.date={date} is not a date. Write it like 2024, 2024-06 or 2024-06-30.")
+    if run and date is not None and str(settings.path).startswith("<"):
+        raise SemtorchError("This run's texts were given in Python. Give them again in place of the run.")
+    settings = settings if date is None else replace(settings, until=str(date))
+    store = reopen_store(run, settings) if run and date is None else open_store(settings)
+    days, precisions, sizes = (
+        store.documents["day"].to_numpy(),
+        store.documents["precision"].to_numpy(),
+        np.diff(store.document_offsets),
+    )
+    if not (known := (sizes > 0) & (precisions != Precision.UNDATED)).any():
+        raise SemtorchError("task=recommend needs dated documents. Set data.date_column.")
+    if settings.period is not None:
+        return Corpus.open(settings, store)
+    if settings.periods is None:
+        spans = choose_spans(days[known], precisions[known], sizes[known], _WORDS_PER_PERIOD)
+    else:
+        spans = spans_from_edges(settings.periods)
+        spans = [span for span in spans if span.start <= days[known].max()] or spans
+    edges = np.array(spans).astype("datetime64[D]").astype(str).tolist()
+    return Corpus.open(replace(settings, periods=edges), store)

@@ -1,0 +1,21 @@
+"""task=report: a run's page again, with other words or without quotations."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from semtorch.run.folder import REPORT
+from semtorch.run.run import Run
+from semtorch.tasks.results import Result
+
+
+def report(run: Run, out: str | os.PathLike[str], **settings: Any) -> Result:
+    """The settings are `words`, `top` and `quotes`."""
+    lacking = run.study.why_no_texts
+    conclusion = f"The page has no sentences and no chance bands. {lacking}" if lacking else ""
+    result = Result("report", {}, pd.DataFrame({"file": [REPORT]}), shown="", conclusion=conclusion)
+    result.save(out, also_writing=[REPORT])
+    run.report(Path(out, REPORT), **{key: value for key, value in settings.items() if value is not None})
+    return result
