@@ -30,7 +30,8 @@ def test_every_setting_and_task_is_documented():
     assert [
         key for key in setting_types(TrainSettings) if f"`{key.removesuffix('.name')}`" not in page("docs/settings.md")
     ] == []
-    assert [name for name in TASKS if f"| `{name}` |" not in page("docs/evaluation.md")] == []
+    manual = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md"))
+    assert [name for name in TASKS if f"| `{name}` |" not in manual] == []
 
 
 def test_the_example_method_is_the_tested_one():

@@ -27,6 +27,8 @@ UNRELATED = {
     "growth": lambda random, n: np.exp(TIME * random.uniform(0.02, 0.05, n)) + persistent(random, n, 0.5) / 3,
     "s-curves": lambda random, n: 8 / (1 + np.exp((random.uniform(20, 50, n) - TIME) / 5)) + persistent(random, n, 0.3),
     "steps": lambda random, n: 10.0 * (random.integers(20, 50, n) < TIME) + persistent(random, n, 0.3),
+    "compound": lambda random, n: np.exp(random.normal(0.04, 0.03, (POINTS, n)).cumsum(axis=0)),
+    "cycles": lambda random, n: lfilter([1], [1, -1.3, 0.6], random.normal(size=(POINTS, n)), axis=0) + TIME / 5,
     "smooth": lambda random, n: random.normal(size=(POINTS, n)).cumsum(axis=0).cumsum(axis=0),
 }
 
@@ -74,7 +76,7 @@ def yearly():
             homes = {"mouse": random.random() < share, "a1": 2 + (year >= 1980), "a2": 4 + (year >= 1980)}
             homes |= {"b1": 2 + (year >= 2005), "b2": 4 + (year >= 2005), "": 0, " ": 1}
             words = (
-                [word, *(f"{TOPICS[home]}{n}" for n in random.integers(6, size=6))] for word, home in homes.items()
+                [word, *(f"{TOPICS[int(home)]}{n}" for n in random.integers(6, size=6))] for word, home in homes.items()
             )
             rows.append((year, ". ".join(map(" ".join, words))))
     return semtorch.train(rows, period="1y", model="svd", **QUICK)

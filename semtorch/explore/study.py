@@ -74,7 +74,7 @@ class Study:
         return {word: index for index, word in enumerate(self.vectors.words)}
 
     def find(self, word: str) -> int | None:
-        return self._index_of.get(word, self._index_of.get(self.vectors.tokenizer.normalize(word)))
+        return self._index_of.get(word if word in self._index_of else self.vectors.tokenizer.normalize(word))
 
     def index(self, word: str) -> int:
         if (index := self.find(word)) is not None:
@@ -130,16 +130,23 @@ class Study:
         return enough if enough.sum() >= 2 else has_vector
 
     @cached_property
-    def _findings(self) -> pd.DataFrame:
-        return self.changes.set_index(self.changes["word"].map(self.find).astype("Int64").rename(None))
+    def _row_of_changes(self) -> dict[int, int]:
+        words = enumerate(map(self.find, self.changes["word"].tolist()))
+        return {word: row for row, word in words if word is not None}
 
-    def finding(self, word: int) -> pd.Series:
-        """The word's row of changes.csv; empty cells if it has none."""
-        found = self._findings
-        return found.loc[[word]].iloc[0] if word in found.index else pd.Series(np.nan, found.columns, object)
+    @cached_property
+    def _change_rows(self) -> np.ndarray:
+        return self.changes.to_numpy(object)
+
+    def finding(self, word: int) -> dict[str, Any]:
+        """The word's row of changes.csv; NaN in every column if it has none."""
+        if word not in self._row_of_changes:
+            return dict.fromkeys(self.changes, np.nan)
+        return dict(zip(self.changes, self._change_rows[self._row_of_changes[word]], strict=True))
 
     def top_words(self, count: int) -> list[int]:
-        return self._findings.dropna(subset="change").index.unique()[:count].tolist()
+        scored = self.changes["change"].notna().to_numpy()
+        return [word for word, row in self._row_of_changes.items() if scored[row]][:count]
 
     def sides(self, word: int) -> tuple[np.ndarray, np.ndarray]:
         """The periods that best show the word before its change, and after it."""

@@ -39,11 +39,14 @@ def plot(table: pd.DataFrame) -> Figure:
     """The figure of a table such as `run.trajectory("climate")`. Save it with `.savefig("climate.pdf")`."""
     if table.attrs.get("kind") not in _DRAWERS:
         raise SemtorchError(f"semtorch.plot draws the tables of a run's queries: {', '.join(_DRAWERS)}.")
-    labels = table.attrs["title"] + "".join(map(str, table.select_dtypes(exclude="number").to_numpy().ravel()))
-    with matplotlib.rc_context(_STYLE | {"font.family": families_for(labels)}):
+    text = table.attrs["title"] + "".join(map(str, table.select_dtypes(exclude="number").to_numpy().ravel()))
+    with matplotlib.rc_context(_STYLE | {"font.family": families_for(text)}):
         figure = _Figure(figsize=(6.5, 4), dpi=150, layout="constrained")
         _DRAWERS[table.attrs["kind"]](figure, table)
         figure.axes[0].set_title(table.attrs["title"], fontsize=12)
+        handles, labels = figure.axes[0].get_legend_handles_labels()
+        if handles:
+            figure.legend(handles, labels, loc="outside lower center", ncols=3 if sum(map(len, labels[:3])) < 80 else 2)
     return figure
 
 
@@ -94,7 +97,6 @@ def _trajectory(figure: Figure, table: pd.DataFrame) -> None:
     )
     upper.set(ylabel=f"cosine distance {first}", ylim=(0, None))
     lower.set(ylabel="per million", ylim=(0, None))
-    upper.legend()
 
 
 def _series(column: str, label: str) -> Callable[[Figure, pd.DataFrame], None]:
@@ -104,7 +106,6 @@ def _series(column: str, label: str) -> Callable[[Figure, pd.DataFrame], None]:
         if column != "similarity":
             axes.axhline(0, color="#888888", lw=0.7)
         axes.set_ylabel(label + ", with 95% intervals" * bool(measured and "low" in table))
-        axes.legend()
 
     return draw
 
@@ -166,12 +167,11 @@ def _laws(figure: Figure, table: pd.DataFrame) -> None:
     axes, laws = figure.subplots(), pd.Index(table["law"].unique())
     for index, (dates, rows) in enumerate(table.groupby("dates", sort=False)):
         at = laws.get_indexer(rows["law"]) + 0.15 * (index - 1)
-        axes.plot(at, rows["coefficient"], "o", color=_COLOURS[index], label=dates)
+        axes.plot(at, rows["coefficient"], "o", color=_COLOURS[index], label=f"{dates} dates")
         axes.vlines(at, rows["low"], rows["high"], _COLOURS[index])
     axes.axhline(0, color="#888888", lw=0.7)
     axes.set_xticks(range(len(laws)), laws)
     axes.set(xlim=(-0.5, len(laws) - 0.5), ylabel="effect on the log rate of change, with 95% intervals")
-    axes.legend(title="dates")
 
 
 _DRAWERS = {

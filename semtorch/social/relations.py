@@ -9,18 +9,20 @@ import pandas as pd
 from scipy import stats
 
 from semtorch.errors import SemtorchError
+from semtorch.vectors.search import row_products, unit_rows
 
 LEAST_POINTS = 12
 _PERSISTENCES = (-0.4, 0.2, 0.5, 0.75, 0.9, 1.0)
 _NOISES = (0, 1.5, 10)  # variance of measurement, in units of one step's
-_BENDS = (0, 0.003, 0.3)  # variance of the change in a trend's slope
+_BENDS = (0, 0.01, 3)  # variance of the change in a trend's slope
+_TREND_TERMS = 3  # a parabola
 _CLIP = 2.5  # robust standard deviations
 
 
 def relate(series: Any, indicators: Any, lags: int = 3) -> pd.DataFrame:
     """Test each column of `series` against each of `indicators`. Their rows are the same, evenly spaced times.
 
-    A series is a straight trend, plus a multiple of the indicator `lag` steps earlier, plus noise that may persist,
+    A series is a quadratic trend, plus a multiple of the indicator `lag` steps earlier, plus noise that may persist,
     wander or bend. The likelihood ratio lets the model without the indicator choose the noise that suits it best.
     `p_value` allows for the lags tried, and `q_value` for the number of pairs. `r` is the correlation of what trend and
     past leave unexplained. A negative lag means that the series came first.
@@ -68,8 +70,8 @@ def _at_lag(series: np.ndarray, indicator: np.ndarray) -> np.ndarray:
 
 
 def _varies(times: np.ndarray, values: np.ndarray) -> Any:
-    """A straight line cannot be told from a trend."""
-    trend = np.vander(times, 2)
+    """A series that is all trend has nothing to relate."""
+    trend = np.vander(times / times[-1], _TREND_TERMS)
     return (values - trend @ np.linalg.lstsq(trend, values)[0]).std(axis=0) > 1e-9 * np.abs(values).max(axis=0)
 
 
@@ -82,13 +84,13 @@ def _whiteners(steps: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     bend, noise = earlier**2 * (3 * later - earlier) / 6, np.eye(len(times))
     factors = np.linalg.cholesky([m + a * noise + b * bend for m, a, b in product(memories, _NOISES, _BENDS)])
     whiten = np.linalg.inv(factors)
-    trend, sizes = np.linalg.qr(whiten @ np.vander(times, 2))
+    trend, sizes = np.linalg.qr(whiten @ np.vander(times / times[-1], _TREND_TERMS))
     logs = sum(2 * np.log(np.abs(np.diagonal(part, axis1=1, axis2=2))).sum(axis=1) for part in (factors, sizes))
     return whiten - trend @ (trend.mT @ whiten), np.asarray(logs)
 
 
 def _test(steps: tuple[int, ...], series: np.ndarray, indicator: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    (whiten, logs), free = _whiteners(steps), len(steps) - 2
+    (whiten, logs), free = _whiteners(steps), len(steps) - _TREND_TERMS
     y, x = whiten @ (series - series.mean(axis=0)), whiten @ (indicator - indicator.mean())[:, None]
     squares = (y**2).sum(axis=1)
     r = (x * y).sum(axis=1) / np.sqrt(squares * (x**2).sum(axis=1))
@@ -97,10 +99,12 @@ def _test(steps: tuple[int, ...], series: np.ndarray, indicator: np.ndarray) -> 
     best, columns = together.argmin(axis=0), np.arange(series.shape[1])
     explained = -np.expm1((together.min(axis=0) - alone.min(axis=0)) / free)
 
-    # One jump that both series happen to make at once must not be enough.
-    y, x = y[best, :, columns], x[best, :, 0]
+    # The relation must also show in the surprises of the model without it, where that model is wrong: with outliers
+    # (two series that happen to jump at once), with a variance that grows, or with memory left over.
+    y, x = y[alone.argmin(axis=0), :, columns], x[alone.argmin(axis=0), :, 0]
     limit = _CLIP * stats.median_abs_deviation(y, axis=1, scale="normal")[:, None]
-    y = y.clip(-limit, limit)
-    robust = (x * y).sum(axis=1) ** 2 / ((x**2).sum(axis=1) * (y**2).sum(axis=1)).clip(min=1e-300)
-    # Choosing the noise costs about two degrees of freedom.
-    return stats.beta.sf(np.minimum(explained, robust), 0.5, (free - 3) / 2), r[best, columns]
+    y, x = unit_rows(y.clip(-limit, limit)), unit_rows(x)
+    uneven = len(steps) * (x**2 * y**2).sum(axis=1) / (1 + 1.5 * row_products(x, y) ** 2)
+    memory = 1 + 2 * sum(row_products(x[:, k:], x[:, :-k]) * row_products(y[:, k:], y[:, :-k]) for k in (1, 2, 3, 4))
+    robust = row_products(x, y) ** 2 / np.maximum(uneven, 1) / np.maximum(memory, 1)
+    return stats.beta.sf(np.minimum(explained, robust), 0.5, (free - 1) / 2), r[best, columns]

@@ -53,7 +53,7 @@ def indicators(
     found, tested = table[table["q_value"] <= SIGNIFICANT], int(table["p_value"].count())
     if not tested:
         raise SemtorchError(
-            f"No word and indicator share {LEAST_POINTS} periods in which both vary beyond a straight line. "
+            f"No word and indicator share {LEAST_POINTS} periods in which both vary beyond a trend. "
             "Check the table's dates, or choose more frequent words."
         )
     conclusion = (

@@ -24,7 +24,7 @@ def word(run: Run, word: str) -> Result:
     """All about one word."""
     _require("word", word=word)
     study, index = run.study, run.study.index(word)
-    trajectory, finding = run.trajectory(word), study.finding(index).dropna()
+    trajectory, finding = run.trajectory(word), pd.Series(study.finding(index), dtype=object).dropna()
     details, drawn = {"neighbours": run.neighbours(word)}, {"trajectory": trajectory, "map": run.map(word)}
     shown = [as_text(trajectory.drop(columns=["word", "change_point"]))]
     if "change" in finding:

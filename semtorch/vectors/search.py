@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-_SCORES_AT_ONCE = 1 << 22
+_SCORES_AT_ONCE, _QUERIES_AT_ONCE = 1 << 21, 1024
 
 
 def unit_rows(vectors: Any) -> Any:
@@ -39,28 +39,38 @@ def nearest(queries: Any, units: Any, count: int, excluded: np.ndarray | None = 
     >>> nearest(np.array([[2.0, 0.1]]), np.eye(2), 1)[0].tolist()
     [[0]]
     """
-    count = min(count, units.shape[0])
-    rows, cosines = np.empty((queries.shape[0], count), np.int64), np.empty((queries.shape[0], count), np.float32)
-    batch = max(1, _SCORES_AT_ONCE // units.shape[0])
-    for start in range(0, queries.shape[0], batch):
+    excluded = np.zeros((queries.shape[0], 0), int) if excluded is None else excluded
+    wanted = min(count + excluded.shape[1], units.shape[0])
+    rows, cosines = np.empty((len(excluded), wanted), np.int64), np.empty((len(excluded), wanted), np.float32)
+    # Sparse queries become dense, so fewer fit in memory.
+    batch = max(1, min(_QUERIES_AT_ONCE, 8 * _SCORES_AT_ONCE // max(units.shape[1], 4 * wanted)))
+    for start in range(0, len(rows) if wanted else 0, batch):
         part = slice(start, start + batch)
-        scores = unit_rows(dense(queries[part])).astype(units.dtype) @ units.T
-        if excluded is not None:
-            np.put_along_axis(scores, excluded[part], -np.inf, axis=1)
-        best = _best_columns(scores, count)
-        rows[part] = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), kind="stable"), 1)
-        cosines[part] = np.take_along_axis(scores, rows[part], 1)
-    return rows, cosines
+        rows[part], cosines[part] = _best(unit_rows(dense(queries[part])).astype(units.dtype), units, wanted)
+    cosines[(rows[:, :, None] == excluded[:, None]).any(axis=2)] = -np.inf
+    order = np.argsort(-cosines, kind="stable")[:, :count]
+    return np.take_along_axis(rows, order, 1), np.take_along_axis(cosines, order, 1)
 
 
-def _best_columns(scores: np.ndarray, count: int) -> np.ndarray:
-    """In no order. Maxima are far quicker than partitions, and the best lie in the groups with the best maxima."""
-    queries, width = scores.shape
-    depth = int(np.sqrt(width / max(count, 1)))
-    if depth < 4 or not count:
-        return np.argpartition(scores, -count)[:, width - count :]
-    groups = width // depth
-    maxima = scores[:, : groups * depth].reshape(queries, depth, groups).max(axis=1)
-    members = np.argpartition(maxima, -count)[:, -count:, None] + groups * np.arange(depth)
-    columns = np.hstack([members.reshape(queries, -1), np.tile(np.arange(groups * depth, width), (queries, 1))])
-    return np.take_along_axis(columns, np.argpartition(np.take_along_axis(scores, columns, 1), -count)[:, -count:], 1)
+def _best(queries: np.ndarray, units: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scores are made a tile at a time, and only those above a rising bar are looked at again.
+
+    The bar is the `count`th largest among the maxima of some groups of rows, so at least that many reach it.
+    """
+    groups, size, columns = 4 * count, len(queries), np.ascontiguousarray(queries.T)
+    tile, cells, values = groups * max(1, _SCORES_AT_ONCE // (groups * size)), [], []
+    buffer = np.empty((min(tile, units.shape[0]), size), columns.dtype)
+    for start in range(0, units.shape[0], tile):
+        part = units[start : start + tile]
+        scores = part @ columns if sparse.issparse(part) else np.matmul(part, columns, out=buffer[: len(part)])
+        if not start:
+            maxima = scores[: len(scores) // groups * groups].reshape(-1, groups, size).max(axis=0, initial=-np.inf)
+        above = np.flatnonzero(scores >= np.sort(maxima.T)[:, -count].copy())
+        cells.append(above + start * size)
+        values.append(scores.ravel()[above])
+        np.maximum.at(maxima.ravel(), above % maxima.size, values[-1])
+    (row, query), score = np.divmod(np.concatenate(cells), size), np.concatenate(values)
+    kept = np.flatnonzero(score >= np.sort(maxima.T)[:, -count][query])
+    kept = kept[np.argsort(4.0 * query[kept] - score[kept], kind="stable")]  # cosines span less than 4
+    best = kept[np.searchsorted(query[kept], np.arange(size))[:, None] + np.arange(count)]
+    return row[best], score[best]

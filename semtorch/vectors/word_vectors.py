@@ -62,7 +62,7 @@ class WordVectors:
         return unit_rows(self.vectors)
 
     def find(self, word: str) -> int | None:
-        return self.key_to_index.get(word, self.key_to_index.get(self.tokenizer.normalize(word)))
+        return self.key_to_index.get(word if word in self.key_to_index else self.tokenizer.normalize(word))
 
     def get_index(self, word: str) -> int:
         index = self.find(word)
@@ -102,8 +102,10 @@ class WordVectors:
         """`most_similar` for each of many words, at once."""
         own = np.array([self.get_index(word) for word in words], np.int64)
         rows, cosines = nearest(self.units[own], self.units, min(topn, len(self) - 1), own[:, None])
-        name = self.index_to_key.__getitem__
-        return [list(zip(map(name, r), c, strict=True)) for r, c in zip(rows.tolist(), cosines.tolist(), strict=True)]
+        pairs = list(
+            zip(map(self.index_to_key.__getitem__, rows.ravel().tolist()), cosines.ravel().tolist(), strict=True)
+        )
+        return [pairs[n * rows.shape[1] : (n + 1) * rows.shape[1]] for n in range(len(own))]
 
     def save_word2vec_format(self, path: str | os.PathLike[str]) -> None:
         """Write word2vec's text format, with enough digits to read back the same floats."""

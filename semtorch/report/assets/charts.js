@@ -21,10 +21,10 @@ function roundStep(most) {
 // Axes for values from 0 up, with a slot for each period.
 function frame(width, height, periods, values, label) {
   const most = Math.max(...values.filter((value) => value !== null), 0.001), step = roundStep(most);
-  const top = Math.ceil(most / step) * step, left = 44, slot = (width - left - 10) / periods.length;
+  const top = height < 150 ? Math.ceil(most / step) * step : most * 1.05, left = 44, slot = (width - left - 10) / periods.length;
   const x = (index) => left + slot * (index + 0.5), y = (value) => 8 + (height - 30) * (1 - value / top);
   const chart = svg("svg", { width, height, role: "img", "aria-label": label });
-  for (let value = 0; value < top + step / 2; value += height < 150 ? top : step) {
+  for (let value = 0; value < top * 1.001; value += height < 150 ? top : step) {
     chart.append(
       svg("line", { x1: left, x2: width - 10, y1: y(value), y2: y(value), stroke: "#e6eaee" }),
       svg("text", { x: left - 5, y: y(value) + 4, "text-anchor": "end" }, brief(value)));

@@ -51,7 +51,7 @@ function showList(shown) {
     line.addEventListener("click", () => choose(row));
     return line;
   }));
-  byId("count").textContent = found.length ? `${whole(Math.min(shown, found.length))} of ${whole(found.length)} words.` : "No scored word matches.";
+  byId("count").textContent = found.length ? `${whole(Math.min(shown, found.length))} of ${whole(found.length)} words. Blue ones have charts, and ⚑ is a warning.` : "No scored word matches.";
   byId("more").hidden = found.length <= shown;
 }
 
@@ -108,7 +108,7 @@ function neighbours(lists) {
   return [
     html("h3", {}, "Neighbours"),
     data.ordered && lists.length > 1 && quiet("Those in ", html("span", { class: "gained" }, "orange"), " were gained since the period before."),
-    html("div", { class: "tall" }, html("table", { class: "lists" }, html("tbody", {}, rows))),
+    html("div", { class: lists.length > 20 ? "tall" : "" }, html("table", { class: "lists" }, html("tbody", {}, rows))),
   ];
 }
 
