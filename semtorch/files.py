@@ -7,6 +7,7 @@ import io
 import json
 import lzma
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ from semtorch.errors import SemtorchError
 if TYPE_CHECKING:
     import pandas as pd
 
+_FORMULA_STARTS, _NEEDS_QUOTES = ("=", "+", "-", "@", "\t", "\r"), re.compile(r'[",;\t\r\n]')
+_CSV_ROWS = 100_000
 READ_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -96,17 +99,40 @@ def read_array(path: Path) -> np.ndarray:
 
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
-    """Write a table that Excel opens as UTF-8, and in which no text runs as a formula."""
+    """Write a table that Excel opens as UTF-8, and in which no text runs as a formula. Numbers keep six digits."""
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
-    def inert(value: Any) -> Any:
-        runs = isinstance(value, str) and value.lstrip(" \n").startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{value}" if runs else value
+    def inert(value: Any) -> str:
+        text = str(value)
+        text = f"'{text}" if isinstance(value, str) and text.lstrip(" \n").startswith(_FORMULA_STARTS) else text
+        return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
-    safe = table.rename(columns=inert)
-    for name in safe.select_dtypes(exclude="number"):
-        safe[name] = safe[name].map(inert)
-    with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, encoding="utf-8-sig", float_format="%.6g")
+    def cells(column: pd.Series) -> pa.Array:
+        if column.dtype.kind == "f":
+            values = column.to_numpy(float, na_value=np.nan)
+            with np.errstate(all="ignore"):
+                scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
+                return pa.array(
+                    np.where(scale < 1e22, np.round(values * scale) / scale, values), from_pandas=True
+                ).cast(pa.string())
+        if column.dtype.kind in "iu":
+            return pa.array(column).cast(pa.string())
+        codes, distinct = pd.factorize(column)  # far fewer texts than cells, as a rule
+        return pa.array(map(inert, distinct), pa.string()).take(pa.array(codes, mask=codes < 0))
+
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        stream.write((",".join(map(inert, table.columns)) + "\n").encode("utf-8-sig"))
+        for start in range(0, len(table), _CSV_ROWS):
+            columns = [cells(column).fill_null("") for _, column in table.iloc[start : start + _CSV_ROWS].items()]
+            stream.write(("\n".join(pc.binary_join_element_wise(*columns, ",").to_pylist()) + "\n").encode())
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("SEMTORCH_CACHE") or platformdirs.user_cache_dir("semtorch")).expanduser()
 
 
 def check_format(header: Any, kind: str, newest: int, path: Path) -> None:

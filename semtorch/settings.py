@@ -208,6 +208,8 @@ class TrainSettings:
             if keyword not in spellings:
                 plain = [spelling for spelling in spellings if "." not in spelling]
                 raise SemtorchError(f"There is no setting {keyword}.{did_you_mean(keyword, plain)}")
+            if hasattr(value, "to_frame") and value.index.dtype.kind == "M" and spellings[keyword] == "data.path":
+                value = value.to_frame("text")  # a Series of texts by date
             value = value.tolist() if hasattr(value, "tolist") else value  # NumPy and pandas values
             section, _, name = spellings[keyword].rpartition(".")
             change = {section: replace(getattr(settings, section), **{name: value})} if section else {name: value}

@@ -153,4 +153,42 @@ class LawsTask:
     name: str = "laws"
 
 
+@dataclass
+class _Counts:
+    """What the tasks on projections share."""
+
+    terms: Any = None
+    universe: Any = None
+    unit: str = "document"  # or sentence, or window
+    window: int = 5
+    services: Any = None  # among doaj, arxiv and openalex
+    counts: Any = None  # a table of counts or projections
+    max_age: float | None = None  # days for which a service's count is reused; None is for ever
+    dry_run: bool = False  # only say how many requests the services need
+
+
+@dataclass
+class ProjectTask(_Counts):
+    name: str = "project"
+
+
+@dataclass
+class CoherenceTask(_Counts):
+    name: str = "coherence"
+    pairs: Any = None  # a table of the words in each source's language
+
+
+@dataclass
+class TransferTask(_Counts):
+    name: str = "transfer"
+    targets: Any = None
+    vectors: Any = None  # glove, corpus, a file or a run; None is the checkpoint's, or else glove
+    period: str | None = None  # of that run; None pools all
+    encoder: str | None = None
+    metric: str = "euclidean"
+    estimator: str = "auto"
+    shared_k: bool = False
+    check: bool = True  # count the true projections of the targets too
+
+
 TASKS: dict[str, type] = {task.name: task for name, task in list(globals().items()) if name.endswith("Task")}

@@ -65,6 +65,11 @@ def test_the_sogou_experiment_runs_from_raw_files(tmp_path):
         ("建设一带一路和5G网络。", {"dictionary": ["一帶一路 9 nz", "5g网络"]}, "建设 一带一路 和 5g网络"),
         ("天下大乱 𠮷凶未卜abc。", {"language": "lzh"}, "天 下 大 乱 𠮷 凶 未 卜 abc"),
         ("天下乱，天，下。", {"language": "lzh", "dictionary": ["天下"]}, "天下 乱 天 下"),
+        (
+            "我们要坚定不移地继续深入推进经济体制改\n革，发展经济。",
+            {},
+            "我们 要 坚定不移 地 继续 深入 推进 经济体制 改革 发展 经济",
+        ),
         ("大韓民國의 헌법 제정", {}, "大韓民國의 헌법 제정"),
         ("中国/ns well-known , U.S.", {"tokenized": True, "lowercase": False}, "中国/ns well-known U.S."),
         (

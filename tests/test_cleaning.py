@@ -13,6 +13,7 @@ LICENCE = "This work is in the public\ndomain.\n\nCopy it freely."
     [
         ('<div class="a>b"><p>one</p><p>t<i>w</i>o<br/>three</p><style>p {x: y}</style></div>', "one two three"),
         ("caf&eacute;&nbsp;&#x4e00; AT&T R&D; &amp;quot;x&amp;quot;", "café 一 at t r d x"),
+        ("<br>Use <script> here. More", "use here more"),
         ("if a<b and c>d <!-- note --> then", "if a b and c d then"),
         ("\x1b[31mred\x1b[0m wo\x00rd don\x92t ＧＤＰ", "red word don t gdp"),
     ],

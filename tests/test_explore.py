@@ -197,3 +197,13 @@ def test_each_query_runs_from_the_command_line_without_heavy_imports(saved_run, 
     )
     assert (tmp_path / file).stat().st_size > 100, done.stderr[-500:]
     assert not {"torch", "numba"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_a_change_among_thin_periods_is_shown():
+    frame = topic_frame()
+    thinned = (frame["year"] >= 2000) & (frame.index % 6 > 0)
+    frame.loc[thinned, "text"] = frame["text"].str.replace("mouse", "tech0")
+    run = semtorch.train(frame, period="2y", **QUICK)
+    assert run.changes().set_index("word")["last_period"]["mouse"] < "2000"
+    assert run.trajectory("mouse")["distance"].max() > 0.5
+    assert run.examples("mouse").query("side == 'after'")["date"].min() >= "2000"

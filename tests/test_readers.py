@@ -19,6 +19,7 @@ import pytest
 import xlwt
 
 from semtorch import SemtorchError
+from semtorch.corpus.dates import dates_in_names, write_date
 from tests.corpora import contents, corpus_of, words_of, write
 
 TEXTS, DATES = ["One, two; café", "three"], ["1990-03-14", "2001-12-02"]
@@ -28,6 +29,10 @@ ROWS = [{"date": day, "text": text} for day, text in zip(DATES, TEXTS, strict=Tr
 FRAME = pd.DataFrame(ROWS).astype({"date": "datetime64[s]"})
 JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
 XML = "<all>" + "".join(f"<doc>\n<date>{r['date']}</date><text>{r['text']}</text></doc>" for r in ROWS) + "</all>"
+TEI = (
+    "<TEI><teiHeader><publicationStmt><date>2015</date><p>Licence</p></publicationStmt><sourceDesc><bibl>"
+    '<date when="{date}"/></bibl></sourceDesc></teiHeader><text><body><p>{text}</p></body></text></TEI>'
+)
 FILES = {"1990/03/14.txt": TEXTS[0], "x-2001-12-02.txt": TEXTS[1], "README.txt": "no"}
 
 
@@ -90,6 +95,12 @@ SPELLINGS = [
     ("a.csv", with_dates("14. März 1990", "Sun, 02 Dec 2001 10:00:00 GMT")),
     ("a.csv", with_dates("http://a.cn/19900314/n1.shtml", "https://2008.b.org/2001/12/02/x").replace("date", "URL")),
     ("a.jsonl", JSONL + "\n  \n"),
+    ("a.csv", 'year,Month,day,content_url,article\n1990,3,14,x,"One, two; café"\n2001,12,2,y,three\n'),
+    ("a.csv", with_dates("1990年03月14日 星期三", "[2001-12-02]")),
+    ("a.tsv", 'date\ttext\n1990-03-14\t"One, two; café\n2001-12-02\tthree"\n'),
+    ("a.tsv", 'date\ttext\n1990-03-14\t"One,\ntwo; café"\n2001-12-02\t"three" .\n'),
+    ("a.json", json.dumps({"status": "OK", "response": {"docs": ROWS}})),
+    ("a.json", json.dumps({row["date"]: {"text": row["text"]} for row in ROWS})),
     ("a.json", JSONL),
     ("a.json", json.dumps({"count": 2, "articles": ROWS}, indent=2)),
     ("a.json", json.dumps([{"meta": {"date": row["date"]}, "text": row["text"].split()} for row in ROWS])),
@@ -129,8 +140,10 @@ def test_every_format_and_spelling_gives_the_same_store(tmp_path, name, content)
             {"record": "t", "text_column": "p", "date_column": "when"},
         ),
         ('<a><s date="1990-03-14">One, two; café</s><s date="2001-12-02">three</s></a>', {"record": "s"}),
+        ('<a><d date="1990-03-14"><s>One, two; café</s></d><d date="2001-12-02"><s>three</s></d></a>', {"record": "s"}),
+        ("<a>" + "".join(TEI.format(**row) for row in ROWS) + "</a>", {"record": "TEI", "text_column": "p"}),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_xml_is_read_by_naming_its_elements(tmp_path, content, settings):
     assert contents(write(tmp_path, "a.xml", content), **settings) == EXPECTED
@@ -221,6 +234,9 @@ BAD = [
     ("a.csv", with_dates("1990", "37227"), "line 2.*a year or"),
     ("a.csv", with_dates("2002-03", "2003-04"), "pairs of years"),
     ("a.csv", "year,text\n", "No words"),
+    ("a.csv", with_dates("2012.1", "2012.11"), "January and October"),
+    ("a.csv", "crawl_date,published_at,text\n1990,1991,a\n", "could each be the date"),
+    ("a.txt", CSV.replace(",", "\t"), "data.format=csv"),
     ("a.csv", CSV.encode("cp1252"), "a.csv is not utf-8.*data.encoding=gb18030 or data.encoding=cp1252"),
     ("a.html", "<p>café".encode("cp1252"), "a.html is not utf-8.*data.encoding"),
     ("a.jsonl", "[1]\n", "line 1: not a JSON object"),
@@ -260,3 +276,22 @@ def test_records_past_the_limit_are_refused(tmp_path, monkeypatch, name, content
     monkeypatch.setattr("semtorch.corpus.readers.records.MOST_CHARACTERS", 20)
     with pytest.raises(SemtorchError, match="over 20 characters"):
         contents(write(tmp_path, name, content), store=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("names", "dates"),
+    [
+        (["mag_1900_12345.txt", "fic_1850_77.txt", "fic_1851_1234.txt"], ["1900", "1850", "1851"]),
+        (
+            ["1990s/1995-a.txt", "1990-1999/b_1996.txt", "6 July 2012.txt", "91BCE.txt"],
+            ["1995", "1996", "2012-07-06", "91 BCE"],
+        ),
+    ],
+)
+def test_file_names_give_their_dates(names, dates):
+    assert list(map(write_date, dates_in_names(names))) == dates
+
+
+def test_records_under_another_key_and_codes_for_unknown_years_are_accounted_for():
+    rows = [*ROWS, {"date": "1990", "message": "four"}, {"date": 9999, "text": "five"}]
+    assert corpus_of(rows).left_out == {"unreadable": 1, "no date": 1}

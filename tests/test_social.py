@@ -11,7 +11,7 @@ from semtorch.tasks.indicators import indicators
 from semtorch.tasks.laws import laws
 from semtorch.tasks.recommend import recommend
 from semtorch.tasks.together import together
-from tests.corpora import QUICK, TOPICS, topic_frame, write
+from tests.corpora import QUICK, TOPICS, corpus_of, topic_frame, write
 
 POINTS = 70
 TIME = np.arange(POINTS)[:, None]
@@ -108,6 +108,8 @@ def test_a_word_that_jumps_at_events_is_related_to_them(yearly):
     [
         ("year,gdp\n1970,1\n1971,soon\n1972,3\n", "line 3: 'soon' in gdp is not a number"),
         ("year,country,gdp\n1970,A,1\n1970,B,2\n", "line 3: 1970 has a second row"),
+        ("year,gdp\n1970,950\n1971,1.200\n", "a decimal or thousands"),
+        ("year,gdp\n1970,1.3bn\n", "not a number"),
         ("gdp,cpi\n1,2\n", "no column named date or year"),
         ("year,gdp\n1800,1\n", "No date of"),
     ],
@@ -193,3 +195,14 @@ def test_with_no_recent_change_nothing_is_recommended(tmp_path):
     result = recommend(reviews(), date="2023-09", period="1m", **QUICK)
     assert result.table.empty and "No word is hot" in result.shown
     result.save(tmp_path)
+
+
+def test_a_table_may_hold_both_indicators_and_events(tmp_path):
+    path = write(tmp_path, "a.csv", 'year,month,gdp,event\n1970,1,"0,875",\n1970,2,1,0\n1971,1,"1,125",war\n')
+    numbers, events = read_indicators(path, np.array([[0, 365], [365, 730]]), None, None)
+    assert (numbers.to_dict("list"), events.to_dict("list")) == ({"gdp": [0.9375, 1.125]}, {"events": [0, 1]})
+
+
+def test_a_store_cannot_stand_in_for_the_past():
+    with pytest.raises(SemtorchError, match="original files"):
+        recommend(corpus_of(reviews().head(50)).store.folder, date="2023-01-05")

@@ -1,6 +1,7 @@
 """Arguments as people type them become overrides that Hydra reads as they were meant."""
 
 import csv
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ _NULL_IS_TEXT = (
     "task.start",
     "task.end",
     "task.near",
+    "task.terms",
+    "task.universe",
+    "task.targets",
 )
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
 
@@ -65,7 +69,7 @@ def to_overrides(arguments: list[str], types: dict[str, Any], groups: tuple[str,
 def _value(key: str, text: str, kind: Any, sweep: bool) -> str:
     if text == "null" and key not in _NULL_IS_TEXT:
         return text
-    if key == "data.path" and Path(text).expanduser().exists():
+    if key in ("data.path", "task.path", "task.counts") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return _quoted(text)
     if sweep and not text.startswith("["):
         return ",".join(map(_quoted, _items(text)))

@@ -32,6 +32,8 @@ Examples:
       score the run again, with other change.* settings or other periods
   PROGRAM checkpoint=runs/semeval task=gold task.path=semeval2020_ulscd_eng/
       agreement with human judgments; task.predictions=FILE takes the place of a run
+  PROGRAM task=project data.path=news.csv data.period=10y task.terms=water task.universe=crop,soil,river
+      semantic projections; task=coherence compares sources, and task=transfer estimates other words
   PROGRAM task=planted data.path=news.csv data.period=10y
       which model suits this corpus, and how small a change can be found in it
   PROGRAM experiment=table1 data.path=news.csv

@@ -35,12 +35,12 @@ class _LayerReached(Exception):
 class Encoder:
     """The mean of the target's subwords at one layer; or, with marks around the target, of the whole text."""
 
-    def __init__(self, name: str, settings: ModelSettings, compute: Compute) -> None:
+    def __init__(self, name: str, settings: ModelSettings, compute: Compute, last_layer: bool = False) -> None:
         try:
             import transformers
         except ImportError:
             raise SemtorchError(
-                'model=contextual needs an extra. In the checkout: pip install ".[contextual]"'
+                'Transformer encoders need an extra. In the checkout: pip install ".[contextual]"'
             ) from None
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -52,14 +52,14 @@ class Encoder:
             model = transformers.AutoModel.from_pretrained(source, dtype=dtype, trust_remote_code=False)
         except (OSError, ValueError) as error:
             raise SemtorchError(
-                f"model.encoder={name} cannot be loaded ({str(error).splitlines()[0][:200]}). "
+                f"The encoder {name} cannot be loaded ({str(error).splitlines()[0][:200]}). "
                 "Give the name of a Hugging Face encoder, or a folder that holds one."
             ) from None
         self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).to(self.device).eval()
         wants_marks = set(_MARKS.split()) <= self.tokenizer.get_added_vocab().keys() or "xl-lexeme" in name.lower()
         self.marks = (_MARKS * wants_marks if settings.marks is None else settings.marks).split()
         depth = model.config.num_hidden_layers
-        usual = depth if self.marks else _BEST_LAYERS.get(name, max(1, round(depth * 2 / 3)))
+        usual = depth if self.marks or last_layer else _BEST_LAYERS.get(name, max(1, round(depth * 2 / 3)))
         self.layer = usual if settings.layer is None else settings.layer
         if self.layer > depth:
             raise SemtorchError(f"model.layer={self.layer} is past the end of {name}. Choose 0 to {depth}.")

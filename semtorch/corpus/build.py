@@ -3,13 +3,11 @@
 import hashlib
 import json
 import logging
-import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 from filelock import FileLock
 
 from semtorch.corpus import store
@@ -20,13 +18,13 @@ from semtorch.corpus.store import Store
 from semtorch.corpus.terms import read_terms
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
-from semtorch.files import flush_to_disk, write_json
+from semtorch.files import cache_folder, flush_to_disk, write_json
 from semtorch.settings import DataSettings
 
 log = logging.getLogger(__name__)
 
 _READER_VERSION = [1, 1]  # raise it when the same files would be read differently, so cached stores are not reused
-_CHINESE = {"zh": "zh", "cmn": "zh", "yue": "zh", "lzh": "lzh"}
+_CHINESE = dict.fromkeys(("zh", "zho", "chi", "cmn", "yue", "cn"), "zh") | {"lzh": "lzh"}
 
 
 def open_store(settings: DataSettings, expected: str | None = None) -> Store:
@@ -34,6 +32,13 @@ def open_store(settings: DataSettings, expected: str | None = None) -> Store:
     if is_paths(settings.path):
         entries = path_entries(settings.path)
         if len(entries) == 1 and (entries[0] / store.MANIFEST).is_file():
+            if expected is None and (
+                settings.until or settings.dictionary or settings.tokenized or not settings.lowercase
+            ):
+                raise SemtorchError(
+                    f"{entries[0]} is a store, which is already read and cut into words. For a last date, a dictionary "
+                    "or other words, give the original files."
+                )
             return Store(entries[0])
     inputs = find_inputs(settings)
     if inputs.skipped:
@@ -42,7 +47,7 @@ def open_store(settings: DataSettings, expected: str | None = None) -> Store:
 
     folder = store_home(settings) / fingerprint(inputs, settings)
     if expected not in (None, folder.name):
-        raise SemtorchError("data.path holds other texts.")
+        raise SemtorchError("data.path holds other texts, or the files have other names.")
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f".{folder.name}.lock")):
@@ -52,9 +57,7 @@ def open_store(settings: DataSettings, expected: str | None = None) -> Store:
 
 
 def store_home(settings: DataSettings) -> Path:
-    return Path(
-        settings.store or os.environ.get("SEMTORCH_CACHE") or platformdirs.user_cache_dir("semtorch")
-    ).expanduser()
+    return Path(settings.store).expanduser() if settings.store else cache_folder()
 
 
 def _tokenizer(inputs: Inputs, settings: DataSettings) -> Tokenizer:

@@ -10,6 +10,7 @@ from semtorch.corpus.characters import is_han, narrow, to_codes, to_text
 
 _CLASSICAL_TERM_WEIGHT = 1000
 _CHARACTERS_AT_ONCE = 1 << 20
+_WRAPPED_LINE = 15  # characters
 
 
 @cache
@@ -53,9 +54,15 @@ class Segmenter:
         """The spaced text, and each of its characters' place in `text`."""
         codes = narrow(to_codes(text))
         han = is_han(codes)
-        cut = han | np.roll(han, 1)  # before each character
+        cut, inside = han | np.roll(han, 1), np.zeros(0, int)  # before each character
         if self._jieba is not None:
-            cut &= self._word_starts(self._jieba, codes)
+            # A long line that ends between two characters was wrapped, perhaps in the middle of a word.
+            breaks = np.flatnonzero(codes[:-1] == ord("\n"))
+            wraps = breaks[han[breaks - 1] & han[breaks + 1] & (np.diff(breaks, prepend=-1) > _WRAPPED_LINE)]
+            starts = self._word_starts(self._jieba, np.delete(codes, wraps))
+            places = wraps - np.arange(len(wraps))
+            cut &= np.insert(starts, places, starts[places])
+            inside = wraps[~starts[places]]
         cuts = np.flatnonzero(cut)
         cuts += np.arange(len(cuts))
         advances = np.ones(len(codes) + len(cuts), np.int32)
@@ -63,6 +70,9 @@ class Segmenter:
         origin = advances.cumsum(dtype=np.int32)
         spaced = codes.take(origin)
         spaced[cuts] = ord(" ")
+        if len(inside):
+            dropped = np.searchsorted(origin, inside)
+            spaced, origin = np.delete(spaced, dropped), np.delete(origin, dropped)
         return to_text(spaced), origin
 
     def _word_starts(self, jieba: Any, codes: np.ndarray) -> np.ndarray:

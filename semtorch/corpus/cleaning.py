@@ -12,7 +12,7 @@ BLOCK_TAGS = frozenset(
 _ATTRIBUTES = r"""(?:\s++[\w:.-]++\s*+=(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)?\s*+/?"""
 _IS_MARKUP = re.compile(rf"</(?!script|style)[a-z][\w:]*+>|<(?:br|hr|p|img|div|li){_ATTRIBUTES}>|<!--", re.IGNORECASE)
 _MARKUP = re.compile(
-    rf"<(script|style){_ATTRIBUTES}>.*?(?:</\1\s*>|\Z)|<!--(?:[^<]|<(?!!--))*?-->|<[!?][a-z][^<>]*+>"
+    rf"<(script|style){_ATTRIBUTES}>(?:[^<]++|<(?!/?\1))*+</\1\s*>|<!--(?:[^<]|<(?!!--))*?-->|<[!?][a-z][^<>]*+>"
     rf"|</?([a-z][\w:.-]*+){_ATTRIBUTES}>",
     re.IGNORECASE | re.DOTALL,
 )

@@ -1,6 +1,5 @@
 """A view of a store: its documents in periods, and the words that are used often enough."""
 
-import logging
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,25 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semtorch.corpus.assignment import LEFT_OUT, assign
 from semtorch.corpus.build import open_store
-from semtorch.corpus.dates import Precision
 from semtorch.corpus.periods import (
-    MOST_PERIODS,
     Span,
-    choose_spans,
-    label,
-    last_days,
     spans_from_edges,
-    spans_from_step,
 )
-from semtorch.corpus.selection import Selection
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
-log = logging.getLogger(__name__)
-
-LEFT_OUT = -1
 _COUNTING_TOKENS = 1 << 21
 
 
@@ -49,14 +39,10 @@ class Corpus:
         cls, settings: DataSettings, store: Store | None = None, counted: tuple[list[str], Any] | None = None
     ) -> "Corpus":
         """`counted` has the words and their counts, where this view was made before."""
-        spans = None if settings.periods is None else spans_from_edges(settings.periods)
-        store = store or open_store(settings)
-        selection, ordered = Selection(store), settings.group is None
-        selection.filter(settings.filter)
-        names, spans, period = (_assign_periods if ordered else _assign_groups)(selection, spans, settings)
-        if not settings.keep_repeats:
-            selection.leave_out_repeats(period, across_periods=spans is not None)
-        period = np.where(selection.kept, period, LEFT_OUT).astype(np.int32)
+        if settings.periods is not None:
+            spans_from_edges(settings.periods)  # a mistake in them need not wait for the texts to be read
+        store, ordered = store or open_store(settings), settings.group is None
+        names, spans, period, selection = assign(store, settings)
         if counted:
             rank = pd.Index(counted[0]).get_indexer(store.words[0]).astype(np.int32)
             corpus = cls(
@@ -130,74 +116,6 @@ class Corpus:
             {"name": name, "days": self.spans and list(self.spans[index]), "documents": int(count), "tokens": int(size)}
             for index, (name, count, size) in enumerate(zip(self.periods, documents, self.period_sizes, strict=True))
         ]
-
-
-def _assign_periods(
-    selection: Selection, spans: list[Span] | None, settings: DataSettings
-) -> tuple[list[str], list[Span] | None, np.ndarray]:
-    """Period names, their days, and each document's period."""
-    store, sources, names = selection.store, selection.store.manifest["sources"], selection.store.manifest["entries"]
-    has_dates = (selection.kept & ((store.documents["precision"] != Precision.UNDATED) | selection.faulty)).any()
-    listed = all(source["by_line"] or (source.get("by_url") and len(names) > 1) for source in sources)
-    if spans is None and settings.period is None and (listed or not has_dates):
-        period = np.array([source["entry"] for source in sources])[store.documents["source"].to_numpy()]
-        remedy = "Remove it from data.path."
-        if len(names) == 1:
-            log.info("No dates were found, so there is one period. For more, set data.date_column or list files.")
-    else:
-        spans, period = _locate(selection, spans, settings)
-        names, days = [label(span) for span in spans], store.documents["day"][store.documents["precision"] > 0]
-        first, last = np.array([days.min(), days.max()], "datetime64[D]")
-        remedy = (
-            f"The dates run from {first} to {last}; change data.periods{' or data.filter' * bool(settings.filter)}."
-        )
-    selection.check_losses(settings.max_unusable)
-    for index in np.setdiff1d(np.arange(len(names)), period[selection.kept]):
-        raise SemtorchError(f"Period {names[index]} is empty. {remedy}")
-    return names, spans, period
-
-
-def _assign_groups(
-    selection: Selection, spans: list[Span] | None, settings: DataSettings
-) -> tuple[list[str], None, np.ndarray]:
-    """The same for the values of a column. `spans` only choose which documents take part."""
-    values = selection.store.column(str(settings.group), "data.group")
-    if spans:
-        _locate(selection, spans, settings)
-    selection.check_losses(settings.max_unusable)
-    selection.leave_out(f"no {settings.group}", values == "")
-    codes, names = pd.factorize(values[selection.kept], sort=True)
-    if not 1 <= len(names) <= MOST_PERIODS:
-        raise SemtorchError(
-            f"data.group={settings.group} has {len(names):,} values. Choose a column with 1 to {MOST_PERIODS:,}."
-        )
-    groups = np.full(len(values), LEFT_OUT)
-    groups[selection.kept] = codes
-    return names.tolist(), None, groups
-
-
-def _locate(selection: Selection, spans: list[Span] | None, settings: DataSettings) -> tuple[list[Span], np.ndarray]:
-    """The periods of time, and each document's among them. Those in none are left out."""
-    selection.leave_out_undated()
-    store, dated = selection.store, selection.kept
-    if not dated.any():
-        selection.check_losses(settings.max_unusable)
-    days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
-    if settings.period is not None:
-        spans = spans_from_step(settings.period, days[dated])
-    elif spans is None:
-        spans = choose_spans(days[dated], precisions[dated], selection.sizes[dated])
-    edges = np.ravel(spans)
-    slot = np.searchsorted(edges, days, "right")  # odd inside a period, even in a gap
-    straddles = dated & (slot != np.searchsorted(edges, last_days(days, precisions), "right"))
-    if straddles.any():
-        precision = Precision(precisions[straddles.argmax()]).name.lower()
-        raise SemtorchError(
-            f"{'data.period' if settings.period else 'data.periods'} is finer than the dates: "
-            f"{store.place(straddles.argmax())} is dated only to the {precision}. Use periods of whole {precision}s."
-        )
-    selection.leave_out("outside the periods", slot % 2 == 0)
-    return spans, slot // 2
 
 
 def _count_words(store: Store, document_period: np.ndarray, period_count: int) -> sparse.csr_array:

@@ -68,11 +68,12 @@ _MONTHS = (
 _TIME = re.compile(
     r"(?:[t ,]+(?:at )?|(?<=日) ?)(?:星期. ?|周. ?|[上下]午 ?)*\d{1,2}(?::\d\d|[时時点]).*?( [12]\d{3})?$"
 )
+_DECORATION = re.compile(r"^\[?(?:(?:c|ca|circa)\.? ?(?=\d))?|(?:\??\]|(?<=\d)\?|(?:-00){1,2}| ?\(?(?:星期|周).\)?)$")
 _HAN_NUMBER = re.compile(r"[〇○零一二三四五六七八九十]+(?=[年月日])")
 _HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
 _YEAR = re.compile(r"(?:a\.?d\.? ?|公元)?(-?\d{1,4})(?:\.0+|年| ?(?:a\.?d|c\.?e)\.?)?")
 _BCE = re.compile(r"(\d{1,4}) ?b\.?c\.?(?:e\.?)?|(?:公元)?前(\d{1,4})年?")
-_YEAR_FIRST = re.compile(r"(-?\d{3,4}) ?[-/.年] ?(\d{1,2})(?: ?[-/.月] ?(\d{1,2}) ?[日号z.]?| ?月)?")
+_YEAR_FIRST = re.compile(r"(-?\d{3,4}) ?[-/.年m] ?(\d{1,2})(?: ?[-/.月] ?(\d{1,2}) ?[日号z.]?| ?月)?")
 _COMPACT = re.compile(r"(1[0-9]\d\d|20\d\d)(0[1-9]|1[0-2])(?:([0-3]\d)(?:t?(?:[0-5]\d){2,3}z?)?)?(?:\.0+)?")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4})")
 _MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/.](\d{4})")
@@ -86,11 +87,13 @@ _EXCEL_EPOCH, _LAST_EXCEL_DAY = -25569, 73050  # 1899-12-30; 2099-12-31 as Excel
 _IN_PATH = re.compile(
     r"(?<!\d)(1\d{3}|20\d\d)(?:([-_./]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12]\d|3[01]))?)?(?!\d)",
 )
+_ENGLISH_MONTH = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|(sept?|oct|nov|dec)(.?.?ber)?"
 _SPELLED_IN_PATH = re.compile(
-    r"(?<![^\W_])(\d{1,4}[ _]?bce?|(?:\d\d?[ _-])?[a-z]{3,9}[ _-](?:\d\d?,?[ _])?\d{4})(?![^\W_])"
-    r"|(?<!\d)(前?\d{1,4}年(?:\d\d?月(?:\d\d?日)?)?|\d{4}[-_./]\d\d?[-_./]\d\d?(?!\d))",
+    r"(?<![^\W_])(\d{1,4}[ _]?bce?|(\d\d?[ _-])?(" + _ENGLISH_MONTH + r")[ _-](\d\d?,?[ _])?\d{4})(?![^\W_])"
+    r"|(?<!\d)(前?\d{1,4}年(\d\d?月(\d\d?日)?)?|\d{4}[-_./]\d\d?[-_./]\d\d?(?!\d))",
     re.IGNORECASE,
 )
+_SPAN_OF_YEARS = re.compile(r"(?<!\d)(\d{3}0s|\d{4}-\d{4})/")
 _YEAR_OF_WEB = r"(?<!\d)(?P<year>199\d|20[0-3]\d)"
 _IN_URL = [
     re.compile(_YEAR_OF_WEB + pattern)
@@ -137,7 +140,8 @@ def write_date(date: Date) -> str | None:
 
 def _tidy(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
-    return _TIME.sub(lambda time: time[1] or "", text if text.isascii() else _HAN_NUMBER.sub(_in_digits, text))
+    text = _TIME.sub(lambda time: time[1] or "", text if text.isascii() else _HAN_NUMBER.sub(_in_digits, text))
+    return _DECORATION.sub("", text)
 
 
 def _in_digits(number: re.Match[str]) -> str:
@@ -242,7 +246,17 @@ def dates_in_names(names: Sequence[str]) -> list[Date]:
     def shape(name: str) -> str:
         return re.sub(r"\d+", "0", name)
 
-    dates = [_date_in_name(name) for name in names]
+    # A folder for a decade, or a span of years, dates only the files that have no date of their own.
+    own = [_date_in_name(_SPAN_OF_YEARS.sub("", name)) for name in names]
+    dates = [_date_in_name(name) if date == UNDATED else date for name, date in zip(names, own, strict=True)]
+    # Beside fic_1850_77.txt, the year of fic_1851_1234.txt is the first number too.
+    fields: dict[str, set[int]] = {}
+    for name in names:
+        years = {at for at, number in enumerate(re.findall(r"\d+", name)) if re.fullmatch(r"1\d{3}|20\d\d", number)}
+        fields[shape(name)] = fields.get(shape(name), years) & years
+    for index, name in enumerate(names):
+        if dates[index] == UNDATED and len(fields[shape(name)]) == 1:
+            dates[index] = make_date(re.findall(r"\d+", name)[min(fields[shape(name)])])
     # Beside doc_0007.txt, doc_1990.txt is a serial number.
     serial = {shape(name) for name, date in zip(names, dates, strict=True) if date == UNDATED}
     return [UNDATED if shape(name) in serial else date for name, date in zip(names, dates, strict=True)]

@@ -1,5 +1,6 @@
 """Dating the records of one source: from their date field, else from the file's name, else from their URLs."""
 
+import re
 from typing import NamedTuple
 
 from semtorch.corpus.dates import UNDATED, AmbiguousDateError, Date, are_sessions, date_in_url, infer_style, parse_date
@@ -7,6 +8,7 @@ from semtorch.corpus.sources import Source
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
+_NO_YEAR = ("0", "0000", "0000-00-00", "9999", "-999", "-9999")  # codes for unknown
 _URL_COLUMNS = ("url", "link", "网址", "链接")
 
 
@@ -31,11 +33,17 @@ def date_records(
         raise SemtorchError(
             f"{source.place}: dates like {distinct[0]} seem to be pairs of years. Keep only the first year."
         )
+    months = {found[1] for text in distinct if (found := re.fullmatch(r"\d{4}\.(\d\d?)", text))}
+    if "1" in months and "10" not in months and months & {"09", "9", "11"}:
+        raise SemtorchError(
+            f"{source.place}: dates like 2012.1 were saved as numbers, so January and October look alike. "
+            "Write them like 2012-01."
+        )
     style, faults = infer_style(distinct, settings.day_first), {}
     parsed: dict[str | None, Date] = {None: UNDATED if distinct else source.date}
     for text in distinct:
         try:
-            parsed[text] = parse_date(text, style)
+            parsed[text] = UNDATED if text.removesuffix(".0") in _NO_YEAR else parse_date(text, style)
         except AmbiguousDateError as error:
             raise SemtorchError(f"{source.place}, line {lines[written.index(text)]}: {text[:60]!r} {error}") from None
         except ValueError as error:

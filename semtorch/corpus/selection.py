@@ -1,5 +1,6 @@
 """Which documents take part, and an account of all that do not."""
 
+import csv
 import logging
 import operator
 import re
@@ -121,7 +122,8 @@ def _read_conditions(conditions: str | Mapping[str, Any] | None) -> list[tuple[s
                 f"data.filter={condition} is not a condition. "
                 "Write it like data.filter=country=CHN,IND or data.filter='party!=Whig; year>=1900'."
             )
-        read.append((found[1], found[2], [value.strip(" '\"") for value in found[3].strip("[] ").split(",")]))
+        values = next(csv.reader([found[3].strip("[] ")], skipinitialspace=True), None) or [""]
+        read.append((found[1], found[2], [value.strip(" '") for value in values]))
     return read
 
 

@@ -155,18 +155,21 @@ def find_inputs(settings: DataSettings) -> Inputs:
     return inputs
 
 
-def read_table(table: Path | pd.DataFrame, encoding: str | None) -> pd.DataFrame:
-    """Any table with a date column, as text and by line. That column is named ANY_DATE."""
-    settings = DataSettings(path=table, text_column=ANY_DATE, encoding=encoding)
+def read_table(table: Path | pd.DataFrame, encoding: str | None, key: str = ANY_DATE) -> pd.DataFrame:
+    """Any table that has the column `key`, by which its header is found, as text and by line."""
+    settings = DataSettings(path=table, text_column=key, encoding=encoding)
     if isinstance(table, Path) and (not table.is_file() or _format_of(table.name) in ("", "text", "html", "conllu")):
         raise SemtorchError(f"{table} is not a table file. Give a CSV, Excel, JSON or Parquet file.")
-    records = [record for source in find_inputs(settings).sources for record in source.records(settings)]
+    try:
+        records = [record for source in find_inputs(settings).sources for record in source.records(settings)]
+    except NoTextError as error:
+        raise SemtorchError(str(error).replace("Name it with data.text_column=NAME.", "Rename one.")) from None
     for record in records:
         if record.fault:
             raise SemtorchError(f"{table}, line {record.line}: {record.fault}. Mend it.")
     if not records:
-        raise SemtorchError("The table has no rows. Give one for each date.")
-    rows = [{ANY_DATE: record.text, **record.columns} for record in records]
+        raise SemtorchError("The table has no rows below its header.")
+    rows = [{key: (key == ANY_DATE and record.date) or record.text, **record.columns} for record in records]
     lines = pd.Index([record.line for record in records])
     frame = pd.DataFrame(rows, lines if lines.is_unique else range(1, len(rows) + 1))
     return frame.drop(columns="sheet", errors="ignore").fillna("")
@@ -216,6 +219,7 @@ def _add_entry(inputs: Inputs, entry: Path, index: int, chosen: str | None) -> N
     sizes = Counter(source.format for source in readable)
     for source in readable:
         source.optional = source.format in _MAY_BE_METADATA and 2 * sizes[source.format] <= len(readable)
+        source.optional |= source.format == "csv" and 2 * (sizes["text"] + sizes["html"]) > len(readable)
         source.by_line = source.format == "text" and entry.is_file() and len(readable) == 1
     inputs.sources += readable
     inputs.skipped += sorted({source.name for source in found} - {source.name for source in readable})

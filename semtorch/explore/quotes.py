@@ -45,7 +45,7 @@ def concordance(
     limit: int | None = None,
 ) -> pd.DataFrame:
     """Every use of a word or a phrase, by date; or a random `limit` of them. `near` must be in the same sentence."""
-    corpus, (first, *rest) = study.corpus, _types_of(study.corpus, query)
+    corpus, (first, *rest) = study.corpus, _types_of(study.corpus, str(query))
     selection = Selection(corpus.store)
     selection.filter(filter)
     uses = pd.concat(scan(corpus, first[:-1]))
@@ -73,7 +73,9 @@ def _types_of(corpus: Corpus, query: str) -> list[np.ndarray]:
     (words, word_of_type), tokenizer = corpus.store.words, corpus.store.tokenizer
     parts = [whole] if (whole := tokenizer.normalize(query)) in words else tokenizer.tokenize(query) or [whole]
     for part in set(parts) - set(words):
-        raise NotFoundError(f"{part!r} is not in the texts.{suggest(part, corpus.words)}")
+        longer = [word for word in words if part in word][:5] if tokenizer.language else []
+        hint = f" It was kept inside longer ones: {', '.join(longer)}." if longer else suggest(part, corpus.words)
+        raise NotFoundError(f"{part!r} is not a word of the texts.{hint}")
     return [np.append(word_of_type == words.index(part), False) for part in parts]
 
 

@@ -74,17 +74,19 @@ class Study:
         return {word: index for index, word in enumerate(self.vectors.words)}
 
     def find(self, word: str) -> int | None:
-        return self._index_of.get(word if word in self._index_of else self.vectors.tokenizer.normalize(word))
+        return self._index_of.get(word if word in self._index_of else self.vectors.tokenizer.normalize(str(word)))
 
     def index(self, word: str) -> int:
-        if (index := self.find(word)) is not None:
+        if (index := self.find(word := str(word))) is not None:
             return index
         tokenizer = self.vectors.tokenizer
         absent = f"It is absent, or rarer than data.min_count.{suggest(tokenizer.normalize(word), self.vectors.words)}"
         raise NotFoundError(f"{word!r} is not in the vocabulary. {tokenizer.explain_split(word) or absent}")
 
     def indices(self, words: str | Sequence[str]) -> list[int]:
-        return [self.index(str(word)) for word in ([words] if isinstance(words, str) else words)]
+        if found := [self.index(word) for word in ([words] if isinstance(words, str | int) else words)]:
+            return found
+        raise SemtorchError("The list of words is empty. Give at least one.")
 
     def period_index(self, period: str | int) -> int:
         """A period by its name, or by a date inside it."""
@@ -127,6 +129,10 @@ class Study:
         """The periods that use the word enough to be scored; for a rare word, those that have a vector."""
         has_vector = self.rows(word) >= 0
         enough = has_vector & (self.uses(word) >= self.header["settings"]["change"]["min_count"])
+        if (point := self.finding(word)["change_point"]) in self.periods:
+            for side in (slice(self.periods.index(point)), slice(self.periods.index(point), None)):
+                if not enough[side].any():  # the test pools thin periods, so a change may lie among them
+                    enough[side] = has_vector[side]
         return enough if enough.sum() >= 2 else has_vector
 
     @cached_property
@@ -152,6 +158,7 @@ class Study:
         """The periods that best show the word before its change, and after it."""
         shown, finding = np.flatnonzero(self.shown(word)), self.finding(word)
         if finding["change_point"] in self.periods:
+            shown = np.flatnonzero(self.uses(word) > 0)
             later = shown >= self.periods.index(finding["change_point"])
         elif finding["peak_period"] in self.periods:
             later = shown == self.periods.index(finding["peak_period"])

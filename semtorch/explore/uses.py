@@ -29,17 +29,13 @@ class Uses(NamedTuple):
 
 
 def pooled_contexts(study: Study) -> np.ndarray:
-    vectors = study.vectors
-    rows, size = np.flatnonzero(vectors.row_words < CONTEXT_WORDS), min(CONTEXT_WORDS, len(vectors.words))
-    weights = np.asarray(vectors.row_counts(), np.float32)[rows]
-    pooled = sparse.csr_array((weights, (vectors.row_words[rows], rows)), (size, len(vectors.row_words)))
-    table = vectors.table
-    if vectors.is_sparse:  # a count sketch keeps the angles between sparse rows, roughly
+    table = study.vectors.pooled(CONTEXT_WORDS).vectors
+    if study.vectors.is_sparse:  # a count sketch keeps the angles between sparse rows, roughly
         random, width = np.random.default_rng(0), table.shape[1]
         signs = random.choice(np.array([-1, 1], np.float32), width)
         table = table @ sparse.csr_array((signs, (np.arange(width), random.integers(_SKETCH_DIM, size=width))))
-    uses = study.corpus.counts.sum(axis=0)[:size]
-    return context_space(unit_rows(dense(pooled @ table)), uses, topic_weights(uses))
+    uses = study.corpus.counts.sum(axis=0)[:CONTEXT_WORDS]
+    return context_space(unit_rows(dense(table)), uses, topic_weights(uses))
 
 
 def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> Iterator[Uses]:

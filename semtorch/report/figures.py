@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from semtorch.errors import SemtorchError
+from semtorch.report import projection_figures
 from semtorch.report.fonts import families_for
 
 _COLOURS = ("#0b5cad", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")  # safe for colour blindness
@@ -43,7 +44,7 @@ def plot(table: pd.DataFrame) -> Figure:
     with matplotlib.rc_context(_STYLE | {"font.family": families_for(text)}):
         figure = _Figure(figsize=(6.5, 4), dpi=150, layout="constrained")
         _DRAWERS[table.attrs["kind"]](figure, table)
-        figure.axes[0].set_title(table.attrs["title"], fontsize=12)
+        figure.suptitle(table.attrs["title"], fontsize=12, x=0.01, ha="left")
         handles, labels = figure.axes[0].get_legend_handles_labels()
         if handles:
             figure.legend(handles, labels, loc="outside lower center", ncols=3 if sum(map(len, labels[:3])) < 80 else 2)
@@ -175,6 +176,7 @@ def _laws(figure: Figure, table: pd.DataFrame) -> None:
 
 
 _DRAWERS = {
+    **projection_figures.DRAWERS,
     "trajectory": _trajectory,
     "similarity": _series("similarity", "cosine of the usages"),
     "position": _series("position", "position on the axis"),

@@ -56,7 +56,7 @@ def write_page(
         "table": _columns(table.assign(key=[_key(study, word) for word in table["word"]])),
         "words": _sections(study, words, senses, settings.quotes) if words else {},
     }
-    page, style, script = _asset("page.html"), _asset("page.css"), _asset("charts.js") + _asset("page.js")
+    page, style, script = asset("page.html"), asset("page.css"), asset("charts.js") + asset("page.js")
     # Escaped so, no text can end the element that holds it. The policy lets only our own script run.
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -65,7 +65,7 @@ def write_page(
         scratch.write_text(html, encoding="utf-8", newline="\n")
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files("semtorch.report") / "assets" / name).read_text("utf-8")
 
 

@@ -7,10 +7,10 @@ from semtorch.change.table import SIGNIFICANT
 from semtorch.explore.quotes import quote
 from semtorch.explore.study import Study
 from semtorch.explore.uses import sample_uses
+from semtorch.intervals import wilson
 
 _CANDIDATES, _HOT_WORDS, _REASONS = 200, 20, 3
-_LEAST_CHANGE = 1  # a word whose company merely shifted with the hot ones scores under this
-_Z = 1.96
+_LEAST_CHANGE, _LEAST_OF_TOP = 1, 0.3  # the words around a hot one change with it, but far less
 HOT_COLUMNS = ["word", "heat", "change", "q_value", "change_point", "documents"]
 
 
@@ -18,7 +18,8 @@ def hot_words(study: Study, recent: int, min_documents: int) -> tuple[pd.DataFra
     """The words with a significant step in the last `recent` periods, and each one's uses in its new way since then."""
     changes, rows, new_uses = study.changes, [], {}
     changes = changes[(changes["q_value"] <= SIGNIFICANT) & changes["change_point"].isin(study.periods[-recent:])]
-    changes = changes[changes["change"] > (0 if study.usages is not None else _LEAST_CHANGE)].head(_CANDIDATES)
+    least = max(0 if study.usages is not None else _LEAST_CHANGE, _LEAST_OF_TOP * changes["change"].max())
+    changes = changes[changes["change"] > least].head(_CANDIDATES)
     found = sample_uses(study, study.indices(changes["word"].tolist()), every_use=True) if len(changes) else ()
     for row, uses in zip(changes.itertuples(), found, strict=True):
         point, every = study.periods.index(row.change_point), np.arange(len(study.periods))
@@ -36,15 +37,6 @@ def hot_words(study: Study, recent: int, min_documents: int) -> tuple[pd.DataFra
     return table.head(_HOT_WORDS).reset_index(drop=True), new_uses
 
 
-def least_share(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
-    """The lower end of Wilson's 95% interval, so that one document out of one proves little.
-
-    >>> least_share(np.array([1, 50]), np.array([1, 100])).round(2).tolist()
-    [0.21, 0.4]
-    """
-    return (hits + _Z**2 / 2 - _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)) / (trials + _Z**2)
-
-
 def tied_items(
     study: Study, hot: pd.DataFrame, new_uses: dict[str, pd.DataFrame], items: np.ndarray, topn: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -60,7 +52,7 @@ def tied_items(
         tie = uses.drop_duplicates("item").set_index("item").assign(documents=uses["item"].value_counts())
         tie["of"] = pd.Series(items[recent]).value_counts()
         tie["elsewhere"] = (len(uses) - tie["documents"]) / (recent.sum() - tie["of"]).clip(lower=1)
-        tie["score"] = word.heat * (least_share(tie["documents"], tie["of"]) - tie["elsewhere"])
+        tie["score"] = word.heat * (wilson(tie["documents"], tie["of"])[0] - tie["elsewhere"])
         ties.append(tie.assign(word=word.word, since=word.change_point).reset_index())
     reasons = pd.concat(ties).query("score > 0 and documents > 1 and item != ''") if ties else pd.DataFrame()
     columns = ["item", "word", "since", "documents", "of", "elsewhere", "score"]

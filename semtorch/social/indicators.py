@@ -9,14 +9,15 @@ import pandas as pd
 
 from semtorch.corpus.dates import Precision, infer_style, parse_date
 from semtorch.corpus.periods import last_days
-from semtorch.corpus.readers.columns import ANY_DATE, as_text
+from semtorch.corpus.readers.columns import ANY_DATE, DAY_COLUMNS, MONTH_COLUMNS, as_text
 from semtorch.corpus.sources import read_table
 from semtorch.errors import SemtorchError
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "..", "...", ":", "?"}
-_POINT = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?")
-_COMMA = re.compile(r"[-+]?(\d{1,3}(\.\d{3})+|\d*)(,\d*)?(e[-+]?\d+)?")
-_EVENT_COLUMNS = ("event", "events", "事件")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "..", "...", ":", "?"}
+_POINT = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?")
+_COMMA = re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?(e[-+]?\d+)?")
+_EVENT_COLUMNS, _NO_EVENT = ("event", "events", "事件"), {*_MISSING, "0", "0.0", "no", "false"}
+_QUARTER = r"^(\d{4})[- ]?[qQ]([1-4])$"
 
 
 def read_indicators(
@@ -24,29 +25,35 @@ def read_indicators(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Indicators as their mean in each of `spans` (periods, 2), and events as 1 in the periods that have one.
 
-    A table is one of events if it has an `event` column or no numbers. A `type` column makes a series of each value.
+    Events are the filled cells of an `event` column, or all rows of a table with no numbers. A `type` column makes a
+    series of each of its values.
     """
+    source = source.to_frame(source.name or "indicator") if isinstance(source, pd.Series) else source
     place = "the table" if isinstance(source, pd.DataFrame) else str(source)
     table = read_table(source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), encoding)
-    written = table.pop(ANY_DATE)
-    period = _periods_of(written, spans, day_first, place)
-    every, names = range(len(spans)), {name.strip().lower(): name for name in table}
+    written = table.pop(ANY_DATE).str.replace(_QUARTER, lambda found: f"{found[1]}-{3 * int(found[2]) - 1}", regex=True)
+    period, every = _periods_of(written, spans, day_first, place), range(len(spans))
     if not (period >= 0).any():
         raise SemtorchError(f"No date of {place} lies in the run's periods. Check its dates.")
-    numbers = {} if names.keys() & _EVENT_COLUMNS else {name: _numbers(table[name], place) for name in table}
-    indicators = pd.DataFrame({name: values for name, values in numbers.items() if values is not None})
-    if not indicators.empty:
-        if (twice := written.duplicated() & indicators.notna().any(axis=1) & (period >= 0)).any():
-            raise SemtorchError(
-                f"{place}, line {twice.idxmax()}: {written[twice.idxmax()]} has a second row. "
-                "Give one row for each date, and a column for each indicator or country."
-            )
-        return indicators.groupby(period).mean().reindex(every), pd.DataFrame(index=every)
-    kinds = (
-        table[names["type"]].map(as_text).replace("", "events") if "type" in names else pd.Series("events", table.index)
+    names = {name.strip().lower(): name for name in table}
+    event = next((names[name] for name in _EVENT_COLUMNS if name in names), None)
+    happens = ~table[event].str.strip().str.lower().isin(_NO_EVENT) if event else pd.Series(False, table.index)
+    # Where every row is an event, its numbers only describe it.
+    measures = (
+        [] if happens.all() else [names[n] for n in names if n not in (*_EVENT_COLUMNS, *MONTH_COLUMNS, *DAY_COLUMNS)]
     )
-    events = pd.crosstab(period, kinds).reindex(every, fill_value=0).clip(upper=1)
-    return pd.DataFrame(index=every), events.rename_axis(index=None, columns=None)
+    indicators = pd.DataFrame(
+        {name: values for name in measures if (values := _numbers(table[name], place)) is not None}, table.index
+    )
+    if (twice := written.duplicated() & indicators.notna().any(axis=1) & (period >= 0)).any():
+        raise SemtorchError(
+            f"{place}, line {twice.idxmax()}: {written[twice.idxmax()]} has a second row. "
+            "Give one row for each date, and a column for each indicator or country."
+        )
+    happens |= indicators.empty and not event
+    kinds = table[names["type"]].replace("", "events") if "type" in names else pd.Series("events", table.index)
+    events = pd.crosstab(period[happens], kinds[happens]).reindex(every, fill_value=0).clip(upper=1)
+    return indicators.groupby(period).mean().reindex(every), events.rename_axis(index=None, columns=None)
 
 
 def _periods_of(written: pd.Series, spans: np.ndarray, day_first: bool | None, place: str) -> pd.Series:
@@ -71,13 +78,20 @@ def _numbers(cells: pd.Series, place: str) -> pd.Series | None:
     texts = cells.map(as_text).str.normalize("NFKC").str.lower().str.replace("−", "-")
     texts = texts[~texts.str.strip().isin(_MISSING)].str.replace(r"[\s%$€£¥'’]", "", regex=True)
     fits = [texts.str.fullmatch(form.pattern) & texts.str.contains(r"\d") for form in (_POINT, _COMMA)]
-    if (fits[0] | fits[1]).sum() <= len(texts) / 2:
+    if texts.str.match(r"[-+<>~]?\d").sum() <= len(texts) / 2 and fits[0].sum() <= len(texts) / 2:
         return None
     if not (fits[0].all() or fits[1].all()):
         line = max(fits, key=sum).idxmin()
         raise SemtorchError(
             f"{place}, line {line}: {cells[line]!r} in {cells.name} is not a number. Mend it or leave it empty."
         )
-    # Where both readings fit, as 1,234 does, they differ by a factor that no correlation sees.
     plain = texts.str.replace(",", "") if fits[0].all() else texts.str.replace(".", "").str.replace(",", ".")
-    return plain.astype(float).reindex(cells.index)
+    values, marked = plain.astype(float), texts.str.contains("[.,]")
+    # Where both readings fit, as 1,234 does, only the numbers without a mark can show that it matters.
+    jump = values[marked].abs().median() / max(values[~marked].abs().median(), 1) if not marked.all() else 1
+    if fits[0].all() and fits[1].all() and (jump > 100 or jump < 0.01):
+        raise SemtorchError(
+            f"{place}, line {marked.idxmax()}: {cells[marked.idxmax()]!r} in {cells.name} could be a decimal or "
+            "thousands. Write it without a mark for thousands, and with a point for decimals."
+        )
+    return values.reindex(cells.index)

@@ -34,10 +34,16 @@ def relate(series: Any, indicators: Any, lags: int = 3) -> pd.DataFrame:
     (['follows', 'also rises'], 2, [True, False])
     """
     series, indicators = (
-        pd.DataFrame(table).astype(float).replace([np.inf, -np.inf], np.nan) for table in (series, indicators)
+        pd.DataFrame(table).select_dtypes(["number", "bool"]).astype(float).replace([np.inf, -np.inf], np.nan)
+        for table in (series, indicators)
     )
-    if not series.index.equals(indicators.index) or not (isinstance(lags, int) and 0 <= lags <= 50):
-        raise SemtorchError("Give series and indicators with the same rows, and lags from 0 to 50.")
+    if (
+        series.empty
+        or indicators.empty
+        or not series.index.equals(indicators.index)
+        or not (isinstance(lags, int) and 0 <= lags <= 50)
+    ):
+        raise SemtorchError("Give columns of numbers with the same rows, and lags from 0 to 50.")
     tables, values = [], series.to_numpy()
     for name, indicator in indicators.items():
         results = np.array([_at_lag(values, indicator.shift(lag).to_numpy()) for lag in range(-lags, lags + 1)])
@@ -50,7 +56,11 @@ def relate(series: Any, indicators: Any, lags: int = 3) -> pd.DataFrame:
                 table | {"p_value": np.where(tried > 0, -np.expm1(tried * np.log1p(-p.clip(max=1 - 1e-12))), np.nan)}
             )
         )
-    table = pd.concat(tables).sort_values("p_value", kind="stable", ignore_index=True)
+    return with_q_values(pd.concat(tables))
+
+
+def with_q_values(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.sort_values("p_value", kind="stable", ignore_index=True)
     tested = table["p_value"].dropna()
     return table.assign(q_value=pd.Series(stats.false_discovery_control(tested), tested.index))
 

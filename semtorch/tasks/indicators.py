@@ -12,7 +12,7 @@ from semtorch.errors import SemtorchError
 from semtorch.run.run import Run
 from semtorch.social.curves import chosen_words, main_curves, mean_usages, standardised
 from semtorch.social.indicators import read_indicators
-from semtorch.social.relations import LEAST_POINTS, relate
+from semtorch.social.relations import LEAST_POINTS, relate, with_q_values
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 
@@ -44,11 +44,13 @@ def indicators(
     else:
         curves = np.log((uses + 0.5) / [period["tokens"] for period in run.header["periods"]])
     series = pd.DataFrame(curves.T, steps, [study.vectors.words[word] for word in chosen]).reindex(numbers.index)
-    if len(events.columns):
-        # An event is met by a jump in either direction. Ranks keep one huge jump from deciding all.
-        jumps = series.diff().abs()
-        series, numbers = ((jumps.rank() - 0.5) / jumps.count()).apply(stats.norm.ppf), events
-    table = relate(series, numbers, lags)
+    # An event is met by a jump in either direction. Ranks keep one huge jump from deciding all.
+    jumps = series.diff().abs()
+    jumps = ((jumps.rank() - 0.5) / jumps.count()).apply(stats.norm.ppf)
+    tables = [relate(*pair, lags) for pair in ((series, numbers), (jumps, events)) if len(pair[1].columns)]
+    if not tables:
+        raise SemtorchError("The table has neither a column of numbers nor an event. Check task.path.")
+    table = with_q_values(pd.concat(tables))
 
     found, tested = table[table["q_value"] <= SIGNIFICANT], int(table["p_value"].count())
     if not tested:
@@ -61,6 +63,8 @@ def indicators(
         "word follows. A relation is not a cause."
     )
     best = table.iloc[0]
+    if best["indicator"] not in numbers:
+        series, numbers = jumps, events
     shown = pd.DataFrame({best["word"]: series[best["word"]], f"{best['indicator']} ": numbers[best["indicator"]]})
     title = f"the closest pair: lag {best['lag']}, q = {best['q_value']:.2g}"
     lines = standardised(shown).iloc[steps].assign(period=run.periods).melt("period", var_name="word")

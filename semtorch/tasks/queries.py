@@ -44,10 +44,7 @@ def word(run: Run, word: str) -> Result:
         shown.append(as_text(senses.filter(regex="^(sense|status|share_.*)$")))
         changed = senses.reindex(columns=["sense", "status", "earliest"]).dropna()
         shown += [f"Sense {number} was {status}. Earliest sampled: {use}" for number, status, use in changed.to_numpy()]
-    metrics = {
-        "word": study.vectors.words[index],
-        **{key: getattr(v, "item", lambda v=v: v)() for key, v in finding.items()},
-    }
+    metrics = finding.to_dict() | {"word": study.vectors.words[index]}
     return Result("word", metrics, trajectory, details, shown="\n\n".join(shown), drawn=drawn)
 
 

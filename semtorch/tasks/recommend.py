@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from semtorch.change.scoring import TextScorer
 from semtorch.compute import Compute
@@ -43,7 +44,10 @@ def recommend(
         raise SemtorchError("task=recommend takes no data.group, and task.recent, min_documents and topn start at 1.")
     with announcing(settings.trainer.progress):
         corpus = _known_on(date, run, settings.data)
-        names = corpus.store.column(item, "task.item")
+        # One missing value makes floats of a column of numbers.
+        names = (
+            pd.Series(corpus.store.column(item, "task.item")).str.replace(r"^(\d+)\.0$", r"\1", regex=True).to_numpy()
+        )
         announce_corpus(corpus)
         if len(corpus.periods) < 2:
             raise SemtorchError(

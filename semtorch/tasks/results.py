@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from semtorch.errors import SemtorchError
@@ -25,13 +26,19 @@ class Result:
     conclusion: str = ""  # printed below the table
     shown: str | None = None  # printed in place of the table
     drawn: dict[str, pd.DataFrame] = field(default_factory=dict)  # tables for `semtorch.plot`, by file name
+    name: str | None = None  # of the table's file, where that is not the task's
+
+    def __post_init__(self) -> None:
+        self.metrics = {
+            key: value.item() if isinstance(value, np.generic) else value for key, value in self.metrics.items()
+        }
 
     def save(
         self, out: str | os.PathLike[str], also_writing: Iterable[str] = (), figures: Iterable[str] = ("png",)
     ) -> None:
         """Write metrics.json, the tables and the figures. It replaces only an earlier task's files."""
         folder = Path(out).expanduser()
-        tables = {f"{name}.csv": table for name, table in {self.task: self.table, **self.details}.items()}
+        tables = {f"{name}.csv": table for name, table in {self.name or self.task: self.table, **self.details}.items()}
         pictures = {name: [f"{name}.{kind}" for kind in figures] for name, table in self.drawn.items() if len(table)}
         names, ours = [METRICS, *tables, *self.texts, *chain(*pictures.values()), *also_writing], []
         with suppress(OSError, ValueError, KeyError, TypeError):

@@ -67,6 +67,15 @@ class PeriodVectors:
             [self.words[index] for index in indices.tolist()], vectors, self.periods[period], used, self.tokenizer
         )
 
+    def pooled(self, most_words: int | None = None) -> WordVectors:
+        """Each word's mean over all periods, by count. `most_words` keeps to the most frequent."""
+        size, counts = min(most_words or len(self.words), len(self.words)), self.row_counts()
+        rows = np.flatnonzero(self.row_words < size)
+        words, weights = self.row_words[rows], np.ones(len(rows)) if counts is None else counts[rows]
+        shares = (weights / np.bincount(words, weights)[words]).astype(np.float32)
+        table = sparse.csr_array((shares, (words, rows)), (size, len(self.row_words))) @ self.table
+        return WordVectors(self.words[:size], table, tokenizer=self.tokenizer)
+
     def regrouped(
         self,
         new_period: np.ndarray,

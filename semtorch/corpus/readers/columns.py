@@ -14,6 +14,7 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
 MOST_TITLE_ROWS = 20
+MONTH_COLUMNS, DAY_COLUMNS = ("month", "月", "月份"), ("day", "日")
 Row = tuple[int, dict[str, Any]]  # with its line
 
 
@@ -48,9 +49,12 @@ def _matching(names: Iterable[str], chosen: str | None, usual: Names) -> list[st
     if chosen:
         return []
     parts = {name: set(re.split(r"[\W_]+", key)) for name, key in keys.items()}  # speech_text, "Publication date"
-    telling, counts = {usual.ranks[0][0], usual.ranks[1][0]}, {"id", "length", "count", "type"}
+    telling, counts = (
+        {usual.ranks[0][0], usual.ranks[1][0]},
+        {"id", "length", "count", "type", "url", "lang", "language"},
+    )
     partial = [name for name in keys if parts[name] & telling and not parts[name] & counts]
-    return partial or [name for name, key in keys.items() if re.fullmatch(usual.last_resort, key)]
+    return [name for name, key in keys.items() if name in partial or re.fullmatch(usual.last_resort, key)]
 
 
 def find_columns(names: Sequence[str], settings: DataSettings, place: str) -> tuple[str | None, str | None]:
@@ -119,6 +123,18 @@ def _joined(parts: Any, place: str) -> str:
     return ("\n" if 2 * sum(" " in part or "。" in part[:-1] for part in parts) > len(parts) else " ").join(parts)
 
 
+def _date_of(row: dict[str, Any], key: str) -> str:
+    """A year takes the month and the day from columns of their own."""
+    date = as_text(row[key])
+    if key.strip().lower() in _DATE.ranks[1] and re.fullmatch(r"\d{3,4}(\.0)?", date):
+        for names in (MONTH_COLUMNS, DAY_COLUMNS):
+            part = next((as_text(row[name]) for name in row if name.strip().lower() in names), "").removesuffix(".0")
+            if not (part.isdecimal() and int(part)):
+                break
+            date = f"{date.removesuffix('.0')}-{part}"
+    return date
+
+
 def to_records(rows: Iterable[Row | Record], settings: DataSettings, place: str) -> Iterator[Record]:
     """The rows' keys may differ from row to row. Broken records pass through."""
     layouts: dict[tuple[str, ...], tuple[str | None, str | None]] = {}
@@ -131,14 +147,14 @@ def to_records(rows: Iterable[Row | Record], settings: DataSettings, place: str)
         if names not in layouts:
             layouts[names] = find_columns(names, settings, place)
         text_key, date_key = layouts[names]
-        date = as_text(row[date_key]) if date_key else None
+        date = _date_of(row, date_key) if date_key else None
         text = row.pop(text_key) if text_key else None
         if isinstance(text, list | tuple | np.ndarray):
             text = _joined(text, f"{place}, line {line}: {text_key}")
         elif isinstance(text, dict | bytes):
             raise SemtorchError(f"{place}, line {line}: {text_key} is not text. Set data.text_column.")
         columns = {name.strip(): as_text(value) for name, value in row.items() if name.strip()}
-        yield Record(line, as_text(text), date, columns)
+        yield Record(line, as_text(text), date, columns, fault=None if text_key else "it has no text field")
     if layouts and not any(text_key for text_key, _ in layouts.values()):
         raise _no_column("text", settings.text_column, next(iter(layouts)), place)
     if layouts and settings.date_column and not any(date_key for _, date_key in layouts.values()):

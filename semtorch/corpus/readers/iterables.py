@@ -31,6 +31,11 @@ def _may_be_date(value: Any) -> bool:
     return is_date(str(value)) or bool(re.fullmatch(r"[\d/.: -]+", str(value)))
 
 
+def _is_dated_text(first: Any, second: Any) -> bool:
+    """A list of two may also be a sentence of two words."""
+    return not isinstance(first, str) or not isinstance(second, str) or (_may_be_date(first) and len(second) > 20)
+
+
 def _as_row(item: Any, number: int) -> Mapping[Any, Any]:
     if isinstance(item, Mapping):
         return item
@@ -38,7 +43,7 @@ def _as_row(item: Any, number: int) -> Mapping[Any, Any]:
         return item._asdict()
     if dataclasses.is_dataclass(item):
         return vars(item)
-    if isinstance(item, tuple | list) and len(item) == 2 and (isinstance(item, tuple) or not isinstance(item[0], str)):
+    if isinstance(item, tuple | list) and len(item) == 2 and (isinstance(item, tuple) or _is_dated_text(*item)):
         first, second = item
         date_first = not isinstance(first, str | list) or (_may_be_date(first) and not _may_be_date(second))
         return {"date": first, "text": second} if date_first else {"date": second, "text": first}

@@ -1,12 +1,13 @@
 """Records from JSON and JSON lines."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
-from semtorch.corpus.readers.columns import Row, has_text_column, to_records
+from semtorch.corpus.readers.columns import Row, find_columns, has_text_column, to_records
 from semtorch.corpus.readers.records import OpenFile, Record, broken
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -57,12 +58,23 @@ def _items(value: Any, settings: DataSettings, place: str) -> list[Any]:
     lists = [key for key, part in value.items() if isinstance(part, list) and part and isinstance(part[0], dict)]
     lists = [key for key in lists if has_text_column(value[key][0], settings)]
     if settings.record in lists or (len(lists) == 1 and not has_text_column(value.keys() - lists, settings)):
-        return value[settings.record if settings.record in lists else lists[0]]
+        shared = {key: part for key, part in value.items() if key.lower() in ("date", "year")}
+        items = value[settings.record if settings.record in lists else lists[0]]
+        return (
+            items
+            if find_columns([*items[0]], settings, place)[1]
+            else [shared | item if isinstance(item, dict) else item for item in items]
+        )
     if has_text_column(value, settings):
         by_column = all(isinstance(part, list | dict) for part in parts) and len(set(map(len, parts))) == 1
         return pd.DataFrame(value, dtype=object).to_dict("records") if by_column else [value]
     if lists:
         raise SemtorchError(f"{place}: {' and '.join(lists[:5])} could each hold the records. Set data.record.")
-    if parts and all(isinstance(part, dict) for part in parts):
-        return parts if has_text_column(parts[0], settings) or len(parts) > 1 else _items(parts[0], settings, place)
+    inner = [part for part in parts if isinstance(part, dict)]
+    if inner and len(inner) == len(parts) and has_text_column(inner[0], settings):
+        by_year = all(re.fullmatch(r"(1[5-9]|20)\d\d(-\d\d){0,2}", key) for key in value)
+        return [{"year": key} | part for key, part in value.items()] if by_year else parts
+    for items in (_items(part, settings, place) for part in inner):
+        if items and isinstance(items[0], dict) and has_text_column(items[0], settings):
+            return items
     return next((part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)), [value])

@@ -1,5 +1,6 @@
 """An HTML page is one document: its main text, and the date that it gives for itself."""
 
+import re
 from collections.abc import Iterator
 
 from semtorch.corpus.cleaning import gap_for_tag
@@ -41,12 +42,14 @@ def read_page(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
         "author": meta.get("author", ""),
         "url": meta.get("og:url") or page.xpath("string(//link[@rel='canonical']/@href)"),
     }
+    linked = re.search(r'"datePublished"\s*:\s*"([^"]+)', content)
+    time = page.xpath("string(//time[not(ancestor::aside or ancestor::nav or ancestor::footer)]/@datetime)")
     for element in page.xpath(_NOT_PROSE):
         element.drop_tree()
     # The page's own word comes first. A <time> may be anything's, so it yields to a date in the file's name.
-    date = next(filter(None, map(meta.get, _DATE_NAMES)), None)
+    date = next(filter(None, map(meta.get, _DATE_NAMES)), linked and linked[1])
     if date is None and not file.dated:
-        date = page.xpath("string(//time/@datetime)") or None
+        date = time or None
     main = next((found[0] for name in ("main", "article") if len(found := page.findall(f".//{name}")) == 1), page)
     main = main if 2 * len(main.text_content()) > len(page.text_content().strip()) else page
     for element in main.iter("*"):

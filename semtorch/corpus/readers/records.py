@@ -1,6 +1,7 @@
 """What every reader takes and gives, and the limits that all of them keep."""
 
 import codecs
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from semtorch.files import decoding
 from semtorch.settings import DataSettings
 
 MOST_CHARACTERS = 200_000_000  # in one record
-_REMEDY = "Name its encoding, as in data.encoding=gb18030 or data.encoding=cp1252."
+_REMEDY = "Name its encoding, as in data.encoding=gb18030 or data.encoding=cp1252 (Excel's Unicode Text is utf-16)."
 
 
 class Record(NamedTuple):
@@ -89,6 +90,10 @@ class OpenFile:
 def read_text(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     if file.by_line:
         lines = enumerate(file.lines(settings), 1)
-        yield from (Record(number, line, None, {}) for number, line in lines if not line.isspace())
+        for number, line in lines:
+            if number == 1 and re.fullmatch(r"(\w+\t)*(text|正文)(\t\w+)*\n", line, re.IGNORECASE) and "\t" in line:
+                raise SemtorchError(f"{file.place} starts with the header of a table. Set data.format=csv.")
+            if not line.isspace():
+                yield Record(number, line, None, {})
     else:
         yield Record(1, file.whole(settings), None, {})

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import logging
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import IO, Any
 
 import pandas as pd
@@ -20,8 +22,10 @@ from semtorch.corpus.readers.records import MOST_CHARACTERS, NoTextError, OpenFi
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
+log = logging.getLogger(__name__)
+
 _SEPARATORS = ",\t;|"
-_PARQUET_ROWS = 256
+_PARQUET_ROWS, _PROSE_CHARACTERS = 256, 100
 Sheet = tuple[str, Iterator[Sequence[Any]]]
 
 
@@ -37,7 +41,9 @@ def read_csv(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     header_line, needed = header // len(_SEPARATORS) + 1, max(n for n, name in enumerate(names, 1) if name.strip())
 
     def rows() -> Iterator[Row]:
-        reader = csv.reader(chain(top[header_line:], lines), delimiter=separator, skipinitialspace=True, strict=True)
+        body: Iterable[str] = chain(top[header_line:], lines)
+        body = _with_plain_quotes(body, len(names)) if separator == "\t" else body
+        reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
         line = header_line + 1
         try:
             for cells in reader:
@@ -53,6 +59,17 @@ def read_csv(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
             ) from None
 
     return to_records(rows(), settings, file.place)
+
+
+def _with_plain_quotes(lines: Iterable[str], fields: int) -> Iterator[str]:
+    """In many tab-separated files a quotation mark is just text. Rows that are whole only when read so get quoted."""
+    for line, following in pairwise(chain(lines, ["\t" * (fields - 1)])):
+        if '"' in line and fields > 1 and line.count("\t") == following.count("\t") == fields - 1:
+            try:
+                next(csv.reader([line], delimiter="\t", skipinitialspace=True, strict=True))
+            except csv.Error:
+                line = '"' + line.rstrip("\n").replace('"', '""').replace("\t", '"\t"') + '"\n'
+        yield line
 
 
 @contextmanager
@@ -79,12 +96,18 @@ def read_excel(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
             try:
                 header = find_header(readings, settings, place)
             except NoTextError as error:
-                refusals.append(error)
+                if sum(max(map(len, row)) > _PROSE_CHARACTERS for row in readings) >= 3:
+                    raise SemtorchError(str(error)) from None
+                refusals.append((title, error))
                 continue
             found = True
-            yield from to_records(_named(readings[header], chain(top[header + 1 :], numbered), title), settings, place)
+            records = to_records(_named(readings[header], chain(top[header + 1 :], numbered), title), settings, place)
+            year = title if re.fullmatch(r"(1\d{3}|20\d\d)年?", title) else None
+            yield from (record._replace(date=year) if record.date is None else record for record in records)
     if refusals and not found:
-        raise refusals[0]
+        raise refusals[0][1]
+    for title, _ in refusals:
+        log.warning("%s, sheet %s has no text column, and is not read.", file.place, title)
 
 
 def _named(names: list[str], rows: Iterable[tuple[int, Sequence[Any]]], sheet: str) -> Iterator[Row]:

@@ -78,15 +78,18 @@ def _fields(record: Any, settings: DataSettings, place: str) -> dict[str, str]:
     """The record's attributes and inner elements by name. An inner element's attribute is `element/attribute`."""
     groups: dict[str, list[Any]] = {}
     for element in record.iterdescendants("*"):
-        if next(element.iterancestors(element.tag), record) is record:  # not inside another of its name
+        in_header = _name(element.tag) in ("p", "text") and _lies_in(element, "teiHeader")
+        if (
+            not in_header and next(element.iterancestors(element.tag), record) is record
+        ):  # not inside another of its name
             groups.setdefault(_name(element.tag), []).append(element)
     own, named = _name(record.tag), (settings.text_column or "").strip().lower()
     text_name, date_name = find_columns([*groups], settings, place)
     fields = {_name(key): value for key, value in record.attrib.items()}
+    for outer in record.iterancestors() if not (date_name or find_columns([*fields], settings, place)[1]) else ():
+        fields = {_name(key): value for key, value in outer.attrib.items()} | fields
     for name, elements in groups.items():
-        first = (
-            min(elements, key=lambda element: len(list(element.iterancestors()))) if name == date_name else elements[0]
-        )
+        first = min(elements, key=_remoteness) if name == date_name else elements[0]
         attributes = {f"{name}/{_name(key)}": value for key, value in first.attrib.items()}
         if name == text_name:
             fields[name] = "\n\n".join(map(_text_of, elements))
@@ -96,6 +99,15 @@ def _fields(record: Any, settings: DataSettings, place: str) -> dict[str, str]:
     if own.lower() == named or not (named or text_name or groups):
         fields[own if named else "text"] = _text_of(record)
     return fields
+
+
+def _lies_in(element: Any, *names: str) -> bool:
+    return any(_name(outer.tag) in names for outer in element.iterancestors())
+
+
+def _remoteness(date: Any) -> tuple[bool, int]:
+    """A record's own date lies outermost. In TEI it is the source's, and not that of the digital edition."""
+    return not _lies_in(date, "sourceDesc", "profileDesc"), len(list(date.iterancestors()))
 
 
 def _text_of(element: Any) -> str:

@@ -1,0 +1,1 @@
+"""Semantic projections: counting them, comparing sources, and carrying them to other words."""

@@ -1,0 +1,108 @@
+"""The counts of projections in a local corpus: by document, by sentence or by window."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from semtorch.compute import Compute
+from semtorch.corpus.store import Store
+from semtorch.jit import compiled
+from semtorch.projections.matching import build_trie, find_matches
+
+UNITS = ("document", "sentence", "window")
+_TOKENS_AT_ONCE, _CELLS_AT_ONCE = 1 << 22, 1 << 24
+_DENSE_ADVANTAGE = 150  # a dense product does about this many times as many steps in a second as a sparse one
+
+
+class Projection(nn.Module):
+    """P = units with both / units with the universe word; NaN where no unit has it.
+
+    >>> Projection()(torch.tensor([[1.0], [0.0]]), torch.tensor([[1.0, 0.0], [1.0, 0.0]])).tolist()
+    [[0.5, nan]]
+    """
+
+    @staticmethod
+    def both(terms: Tensor, universe: Tensor) -> Tensor:
+        """(terms, words), from incidence matrices (units, terms) and (units, words)."""
+        return terms.mT @ universe
+
+    def forward(self, terms: Tensor, universe: Tensor) -> Tensor:
+        return self.both(terms, universe) / universe.sum(-2, keepdim=True)
+
+
+class Counter:
+    """Counts one list of terms against one universe, in any documents of a store."""
+
+    def __init__(
+        self, store: Store, terms: Sequence[str], universe: Sequence[str], unit: str, window: int, compute: Compute
+    ) -> None:
+        self.store, self.unit, self.window, self.compute = store, unit, window, compute
+        self.trie, self.terms, self.words = build_trie(store, [*terms, *universe]), len(terms), len(universe)
+
+    def __call__(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Units with both (terms, words), with each word, and with each term."""
+        offsets = self.store.document_offsets
+        by_sentence = self.unit == "sentence"
+        starts, stops = (
+            self.store.sentences_of(documents) if by_sentence else (offsets[documents], offsets[documents + 1])
+        )
+        both, alone = np.zeros((self.terms, self.words), np.int64), np.zeros(self.terms + self.words, np.int64)
+        cuts = np.flatnonzero(np.diff(np.cumsum(stops - starts) // _TOKENS_AT_ONCE)) + 1
+        parts = list(zip(np.split(starts, cuts), np.split(stops, cuts), strict=True))
+        with ThreadPoolExecutor(self.compute.threads) as pool:
+            for first in range(0, len(parts), self.compute.threads):  # a few at a time, to bound the memory
+                for matches, ends in list(pool.map(self._match, parts[first : first + self.compute.threads])):
+                    alone += np.bincount(matches[:, 0], minlength=len(alone))
+                    if self.unit == "window":
+                        _add_windows(matches, ends, self.window, both)
+                    else:
+                        both += self._together(matches[:, 0], ends)
+        return both, alone[self.terms :], alone[: self.terms]
+
+    def _match(self, spans: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        size = int((spans[1] - spans[0]).sum())
+        while True:
+            matches = np.empty((size, 3), np.int32)
+            ends = find_matches(np.asarray(self.store.tokens), *spans, self.trie, self.unit != "window", matches)
+            if ends[-1] <= size:
+                return matches[: ends[-1]], ends
+            size = ends[-1]
+
+    def _together(self, items: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        width = self.terms + self.words
+        incidence = sparse.csr_array((np.ones(len(items), np.float32), items, ends), (len(ends) - 1, width))
+        advantage = _DENSE_ADVANTAGE * (1 if self.compute.device.type == "cpu" else 100)
+        if (np.diff(ends) ** 2).sum() * advantage < incidence.shape[0] * width**2:
+            return (incidence[:, : self.terms].T @ incidence[:, self.terms :]).toarray().astype(np.int64)
+        total, rows = torch.zeros(self.terms, self.words, device=self.compute.device), max(1, _CELLS_AT_ONCE // width)
+        with self.compute.torch_threads():
+            for first in range(0, incidence.shape[0], rows):  # float32 counts exactly up to 16M, and a part has fewer
+                block = torch.from_numpy(incidence[first : first + rows].toarray()).to(self.compute.device)
+                total += Projection.both(block[:, : self.terms], block[:, self.terms :])
+        return total.long().cpu().numpy()
+
+
+@compiled
+def _add_windows(matches: np.ndarray, ends: np.ndarray, window: int, both: np.ndarray) -> None:
+    """For each use of a universe word, one for each term that lies within `window` places of it."""
+    terms = len(both)
+    counted_for, longest = np.full(terms, -1), 0
+    for match in range(len(matches)):
+        longest = max(longest, matches[match, 2] - matches[match, 1])
+    for span in range(len(ends) - 1):
+        nearest = ends[span]
+        for use in range(ends[span], ends[span + 1]):
+            word, first, last = matches[use, 0] - terms, matches[use, 1], matches[use, 2]
+            while matches[nearest, 1] < first - window - longest:
+                nearest += 1
+            other = nearest
+            while word >= 0 and other < ends[span + 1] and matches[other, 1] <= last + window:
+                term = matches[other, 0]
+                if term < terms and matches[other, 2] >= first - window and counted_for[term] != use:
+                    counted_for[term] = use
+                    both[term, word] += 1
+                other += 1

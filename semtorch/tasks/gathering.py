@@ -1,0 +1,171 @@
+"""What the tasks on projections share: finding the sources, and getting each one's counts."""
+
+import logging
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from semtorch.change.table import named_words
+from semtorch.compute import Compute
+from semtorch.corpus.assignment import Assignment, assign
+from semtorch.corpus.build import open_store
+from semtorch.errors import SemtorchError
+from semtorch.projections.agreement import listed
+from semtorch.projections.counting import UNITS, Counter
+from semtorch.projections.counts import Counts, from_typed, read_typed
+from semtorch.run.reopening import reopen_store, settings_of
+from semtorch.run.run import Run
+from semtorch.tasks.results import Result
+
+log = logging.getLogger(__name__)
+
+_MOST_CELLS = 50_000_000
+
+
+class Sources:
+    """A corpus or its periods, a table of counts, and services. With none of them, the bundled corpus."""
+
+    def __init__(
+        self,
+        data: Any,
+        unit: str = "document",
+        window: int = 5,
+        services: Any = None,
+        counts: Any = None,
+        max_age: float | None = None,
+        dry_run: bool = False,
+        **keywords: Any,
+    ) -> None:
+        if unit not in UNITS or not (isinstance(window, int) and 1 <= window <= 1000):
+            raise SemtorchError(
+                f"task.unit is one of {', '.join(UNITS)}, and task.window a whole number from 1 to 1,000."
+            )
+        if not isinstance(dry_run, bool) or not isinstance(max_age or 0, int | float):
+            raise SemtorchError("task.dry_run is true or false, and task.max_age a number of days.")
+        self.run = data if isinstance(data, Run) else None
+        # Counts are of the documents as they are, as a search engine's would be. A run has its own store.
+        self.settings = settings_of(self.run, keywords if self.run else {"data.path": data, "clean": False, **keywords})
+        self.unit, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
+        self.compute = Compute.of(self.settings)
+        self.services = _services([services] if isinstance(services, str) else services or [])
+        self.typed = None if counts is None else read_typed(counts, self.settings.data.encoding)
+        has_texts = self.settings.data.path is not None or (
+            self.run is not None and self.run.header["store"] is not None
+        )
+        self.uses_corpus = has_texts or not (self.services or self.typed is not None)
+        self.notes: list[str] = []
+
+    def words(self, given: Any, setting: str, column: str) -> list[str]:
+        """A list or a file; or else all that the table of counts has."""
+        if given is None and self.typed is not None:
+            given = self.typed[column][~self.typed[column].str.casefold().duplicated()]
+        if given is None:
+            raise SemtorchError(f"Give {setting}=a,b,c, or a file with a word or phrase on each line.")
+        return named_words(given, setting)
+
+    @cached_property
+    def _assignment(self) -> Assignment:
+        data = self.settings.data
+        store = reopen_store(self.run, data) if self.run else open_store(data)
+        found = assign(store, data, by_entry=self.run is None)
+        if left_out := found.selection.counts():
+            self.notes.append(f"Documents left out: {', '.join(f'{n:,} {why}' for why, n in left_out.items())}.")
+        return found
+
+    @cached_property
+    def names(self) -> list[str]:
+        typed = [] if self.typed is None else self.typed["source"].unique().tolist()
+        names = [*(self._assignment.names if self.uses_corpus else []), *typed, *(s.name for s in self.services)]
+        for twice in pd.Index(names)[pd.Index(names).duplicated()]:
+            raise SemtorchError(f"Two sources are named {twice}. Rename the one in the table of counts.")
+        return names
+
+    def count(
+        self, terms: list[str], universe: list[str], spellings: pd.DataFrame | None = None
+    ) -> list[Counts] | Result:
+        """In the order of `names`; a dry run gives its result instead. `spellings` has a column for some sources."""
+        if (cells := len(self.names) * len(terms) * len(universe)) > _MOST_CELLS:
+            raise SemtorchError(f"That is {cells:,} projections, and the limit is {_MOST_CELLS:,}. Split the terms.")
+
+        def spelled(source: str) -> tuple[list[str], list[str]]:
+            own = {} if spellings is None or source not in spellings else spellings[source]
+            return [own.get(word, word) for word in terms], [own.get(word, word) for word in universe]
+
+        clients = []
+        if self.services:
+            from semtorch.projections.client import Client
+
+            clients = [Client(service, *spelled(service.name), self.max_age) for service in self.services]
+        plans = {client.service.name: client.plan() for client in clients}
+        if self.dry_run:
+            requests = {name: number for name, (number, _) in plans.items()}
+            shown = "\n".join(text for _, text in plans.values()) or "No service is asked."
+            return Result(
+                "requests",
+                {"requests": requests},
+                pd.DataFrame(requests.items(), columns=["service", "requests"]),
+                shown=shown,
+            )
+        for _, text in plans.values():
+            log.warning("%s", text)
+
+        found = []
+        counters: dict[str, Counter] = {}
+        for period, name in enumerate(self._assignment.names if self.uses_corpus else []):
+            if (key := repr(words := spelled(name))) not in counters:
+                counters[key] = Counter(self._assignment.selection.store, *words, self.unit, self.window, self.compute)
+            both, totals, term_totals = counters[key](np.flatnonzero(self._assignment.document_period == period))
+            found.append(Counts.of(name, both, totals))
+            if not term_totals.all():
+                self.notes.append(f"{name} never has the term {listed(np.array(words[0])[term_totals == 0])}.")
+        if self.typed is not None:
+            found += [from_typed(self.typed, name, *spelled(name)) for name in self.typed["source"].unique()]
+        found += [client.counts() for client in clients]
+        for counts in found:
+            names = np.array(spelled(counts.source)[1])
+            if (unknown := np.isnan(counts.projections).any(axis=0)).any():
+                self.notes.append(
+                    f"{counts.source} has no count for {listed(names[unknown])}, so that projection is unknown."
+                )
+            if (above := (counts.projections > 1).any(axis=0)).any():
+                self.notes.append(
+                    f"{counts.source} gives a ratio above 1 for {listed(names[above])}: "
+                    "its counts are estimates, or of different dates."
+                )
+        return found
+
+    def trained_on_corpus(self) -> Run:
+        """Quick vectors of all the texts together."""
+        from semtorch.corpus.corpus import LEFT_OUT, Corpus
+        from semtorch.run.training import describe_run, train_on
+
+        found, settings = self._assignment, replace(self.settings, model=replace(self.settings.model, name="svd"))
+        period = np.where(found.document_period == LEFT_OUT, LEFT_OUT, 0).astype(np.int32)
+        corpus = Corpus.view(found.selection.store, ["all"], None, period, settings.data.min_count)
+        return Run(describe_run(settings, corpus), train_on(corpus, settings).vectors, {}, {})
+
+    def told(self, most: int = 12) -> str:
+        more = [f"There are {len(self.notes) - most:,} more notes in metrics.json."] * (len(self.notes) > most)
+        return "\n".join([*self.notes[:most], *more])
+
+
+def _services(names: list[str]) -> list[Any]:
+    if not names:
+        return []
+    from semtorch.projections.services import SERVICES
+
+    for name in {name.lower() for name in names} - SERVICES.keys():
+        raise SemtorchError(
+            f"There is no service {name}. Choose among {', '.join(SERVICES)}. Google and Google Scholar allow no "
+            "counting by program: type their counts into a table, and give it as task.counts."
+        )
+    return [SERVICES[name] for name in dict.fromkeys(name.lower() for name in names)]
+
+
+def drawable(table: pd.DataFrame, kind: str, title: str) -> pd.DataFrame:
+    table = table.copy()
+    table.attrs = {"kind": kind, "title": title}
+    return table
