@@ -10,12 +10,11 @@ import pandas as pd
 import torch
 
 from benchmarks.common import data_folder, show
-from semtorch.compute import Compute
 from semtorch.corpus.build import open_store
 from semtorch.projections.counting import Counter
 from semtorch.projections.estimators import Known
 from semtorch.projections.transfer import ESTIMATORS, Transfer
-from semtorch.settings import DataSettings, TrainSettings
+from semtorch.settings import DataSettings
 from semtorch.vectors.importing import read_vectors
 from semtorch.vectors.search import unit_rows
 
@@ -38,7 +37,7 @@ def cases(corpus, half, count, seed):
     ]
     words, vectors = [words[n] for n in rows], vectors[rows].astype(float)
     store = open_store(DataSettings(path=data_folder() / CORPORA[corpus], clean=False))
-    counter = Counter(store, words, words, "document", 0, Compute.of(TrainSettings()))
+    counter = Counter(store, words, words, "document", 0, 2)
     both, totals, _ = counter(np.arange(len(store.documents)))
     usable, units, random = np.flatnonzero(totals >= LEAST_DOCUMENTS), unit_rows(vectors), np.random.default_rng(seed)
     for number in range(count):

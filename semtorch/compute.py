@@ -1,6 +1,5 @@
 """What a job may use: the device, the threads and the memory."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import psutil
 import torch
 
 from semtorch.errors import SemtorchError
-from semtorch.settings import TrainSettings
+from semtorch.settings import TrainSettings, usable_cores
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,6 @@ class Compute:
             yield
         finally:
             torch.set_num_threads(before)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def usable_devices(accelerator: str) -> list[str]:

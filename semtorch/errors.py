@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class SemtorchError(ValueError):
@@ -34,3 +35,11 @@ def suggest(word: str, vocabulary: list[str]) -> str:
     key = word.casefold()
     alike = [other for other in vocabulary if key in (other.casefold(), other.casefold().rpartition("_")[0])][:3]
     return f" Did you mean {' or '.join(alike)}?" if alike else did_you_mean(word, vocabulary[:50_000])
+
+
+def listed(names: Any, most: int = 8) -> str:
+    """
+    >>> listed(["a", "b", "c"], 2)
+    'a, b and 1 more'
+    """
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

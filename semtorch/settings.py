@@ -3,6 +3,7 @@
 import codecs
 import math
 import numbers
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, is_dataclass, replace
@@ -216,6 +217,10 @@ class TrainSettings:
             settings = replace(settings, **change)
         settings.check()
         return settings
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def setting_types(schema: Any, prefix: str = "") -> dict[str, Any]:

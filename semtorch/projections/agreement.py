@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 from semtorch.compute import Compute
+from semtorch.errors import listed
 from semtorch.projections.coherence import Agreement, Coherence
 
 PAIR_COLUMNS = ["term", "source", "other", "r", "low", "high", "words", "chi_squared", "verdict"]
@@ -66,10 +67,6 @@ def _add_rows(rows: dict[str, list[tuple]], term: str, sources: list[str], found
     for source, cluster, scores in zip(sources, clusters, found.scores, strict=True):
         rows["sources"].append((term, source, cluster, *scores[:2], *found.explained[:2]))
     rows["elbow"] += [(term, k, inertia) for k, inertia in enumerate(found.inertias, 1)]
-
-
-def listed(names: list[str] | np.ndarray, most: int = 8) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def statement(pairs: pd.DataFrame, sources: pd.DataFrame) -> str:

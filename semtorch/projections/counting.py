@@ -4,11 +4,8 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import torch
 from scipy import sparse
-from torch import Tensor, nn
 
-from semtorch.compute import Compute
 from semtorch.corpus.store import Store
 from semtorch.jit import compiled
 from semtorch.projections.matching import build_trie, find_matches
@@ -18,29 +15,20 @@ _TOKENS_AT_ONCE, _CELLS_AT_ONCE = 1 << 22, 1 << 24
 _DENSE_ADVANTAGE = 150  # a dense product does about this many times as many steps in a second as a sparse one
 
 
-class Projection(nn.Module):
-    """P = units with both / units with the universe word; NaN where no unit has it.
-
-    >>> Projection()(torch.tensor([[1.0], [0.0]]), torch.tensor([[1.0, 0.0], [1.0, 0.0]])).tolist()
-    [[0.5, nan]]
-    """
-
-    @staticmethod
-    def both(terms: Tensor, universe: Tensor) -> Tensor:
-        """(terms, words), from incidence matrices (units, terms) and (units, words)."""
-        return terms.mT @ universe
-
-    def forward(self, terms: Tensor, universe: Tensor) -> Tensor:
-        return self.both(terms, universe) / universe.sum(-2, keepdim=True)
-
-
 class Counter:
     """Counts one list of terms against one universe, in any documents of a store."""
 
     def __init__(
-        self, store: Store, terms: Sequence[str], universe: Sequence[str], unit: str, window: int, compute: Compute
+        self,
+        store: Store,
+        terms: Sequence[str],
+        universe: Sequence[str],
+        unit: str,
+        window: int,
+        threads: int,
+        on_gpu: bool = False,
     ) -> None:
-        self.store, self.unit, self.window, self.compute = store, unit, window, compute
+        self.store, self.unit, self.window, self.threads, self.on_gpu = store, unit, window, threads, on_gpu
         self.trie, self.terms, self.words = build_trie(store, [*terms, *universe]), len(terms), len(universe)
 
     def __call__(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -53,9 +41,9 @@ class Counter:
         both, alone = np.zeros((self.terms, self.words), np.int64), np.zeros(self.terms + self.words, np.int64)
         cuts = np.flatnonzero(np.diff(np.cumsum(stops - starts) // _TOKENS_AT_ONCE)) + 1
         parts = list(zip(np.split(starts, cuts), np.split(stops, cuts), strict=True))
-        with ThreadPoolExecutor(self.compute.threads) as pool:
-            for first in range(0, len(parts), self.compute.threads):  # a few at a time, to bound the memory
-                for matches, ends in list(pool.map(self._match, parts[first : first + self.compute.threads])):
+        with ThreadPoolExecutor(self.threads) as pool:
+            for first in range(0, len(parts), self.threads):  # a few at a time, to bound the memory
+                for matches, ends in list(pool.map(self._match, parts[first : first + self.threads])):
                     alone += np.bincount(matches[:, 0], minlength=len(alone))
                     if self.unit == "window":
                         _add_windows(matches, ends, self.window, both)
@@ -75,15 +63,22 @@ class Counter:
     def _together(self, items: np.ndarray, ends: np.ndarray) -> np.ndarray:
         width = self.terms + self.words
         incidence = sparse.csr_array((np.ones(len(items), np.float32), items, ends), (len(ends) - 1, width))
-        advantage = _DENSE_ADVANTAGE * (1 if self.compute.device.type == "cpu" else 100)
+        advantage = _DENSE_ADVANTAGE * (100 if self.on_gpu else 1)
         if (np.diff(ends) ** 2).sum() * advantage < incidence.shape[0] * width**2:
             return (incidence[:, : self.terms].T @ incidence[:, self.terms :]).toarray().astype(np.int64)
-        total, rows = torch.zeros(self.terms, self.words, device=self.compute.device), max(1, _CELLS_AT_ONCE // width)
-        with self.compute.torch_threads():
-            for first in range(0, incidence.shape[0], rows):  # float32 counts exactly up to 16M, and a part has fewer
-                block = torch.from_numpy(incidence[first : first + rows].toarray()).to(self.compute.device)
-                total += Projection.both(block[:, : self.terms], block[:, self.terms :])
-        return total.long().cpu().numpy()
+        total, rows = np.zeros((self.terms, self.words), np.int64), max(1, _CELLS_AT_ONCE // width)
+        for first in range(0, incidence.shape[0], rows):  # float32 counts exactly up to 16M, and a block has fewer
+            total += self._product(incidence[first : first + rows].toarray()).astype(np.int64)
+        return total
+
+    def _product(self, block: np.ndarray) -> np.ndarray:
+        if not self.on_gpu:  # importing torch takes longer than most counts do
+            return block[:, : self.terms].T @ block[:, self.terms :]
+        import torch
+
+        from semtorch.projections.projection import Projection
+
+        return Projection.both(*torch.from_numpy(block).cuda().split([self.terms, self.words], 1)).cpu().numpy()
 
 
 @compiled

@@ -8,8 +8,8 @@ import pandas as pd
 
 from semtorch.change.table import named_words
 from semtorch.corpus.sources import read_table
-from semtorch.errors import SemtorchError
-from semtorch.projections.agreement import compare_sources, listed, statement
+from semtorch.errors import SemtorchError, listed
+from semtorch.projections.agreement import compare_sources, statement
 from semtorch.projections.counts import as_table
 from semtorch.report.coherence_page import coherence_page
 from semtorch.run.announcing import announcing

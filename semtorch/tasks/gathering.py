@@ -3,22 +3,24 @@
 import logging
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from semtorch.change.table import named_words
-from semtorch.compute import Compute
 from semtorch.corpus.assignment import Assignment, assign
 from semtorch.corpus.build import open_store
-from semtorch.errors import SemtorchError
-from semtorch.projections.agreement import listed
+from semtorch.errors import SemtorchError, listed
 from semtorch.projections.counting import UNITS, Counter
 from semtorch.projections.counts import Counts, from_typed, read_typed
 from semtorch.run.reopening import reopen_store, settings_of
 from semtorch.run.run import Run
+from semtorch.settings import usable_cores
 from semtorch.tasks.results import Result
+
+if TYPE_CHECKING:
+    from semtorch.compute import Compute
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ class Sources:
         # Counts are of the documents as they are, as a search engine's would be. A run has its own store.
         self.settings = settings_of(self.run, keywords if self.run else {"data.path": data, "clean": False, **keywords})
         self.unit, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
-        self.compute = Compute.of(self.settings)
+
         self.services = _services([services] if isinstance(services, str) else services or [])
         self.typed = None if counts is None else read_typed(counts, self.settings.data.encoding)
         has_texts = self.settings.data.path is not None or (
@@ -65,6 +67,12 @@ class Sources:
         if given is None:
             raise SemtorchError(f"Give {setting}=a,b,c, or a file with a word or phrase on each line.")
         return named_words(given, setting)
+
+    @cached_property
+    def compute(self) -> "Compute":
+        from semtorch.compute import Compute
+
+        return Compute.of(self.settings)
 
     @cached_property
     def _assignment(self) -> Assignment:
@@ -112,11 +120,14 @@ class Sources:
         for _, text in plans.values():
             log.warning("%s", text)
 
-        found = []
+        found, threads = [], self.settings.threads or usable_cores()
+        on_gpu = self.settings.trainer.accelerator in ("gpu", "cuda") and self.compute.device.type == "cuda"
         counters: dict[str, Counter] = {}
         for period, name in enumerate(self._assignment.names if self.uses_corpus else []):
             if (key := repr(words := spelled(name))) not in counters:
-                counters[key] = Counter(self._assignment.selection.store, *words, self.unit, self.window, self.compute)
+                counters[key] = Counter(
+                    self._assignment.selection.store, *words, self.unit, self.window, threads, on_gpu
+                )
             both, totals, term_totals = counters[key](np.flatnonzero(self._assignment.document_period == period))
             found.append(Counts.of(name, both, totals))
             if not term_totals.all():

@@ -8,9 +8,8 @@ import pandas as pd
 import torch
 
 from semtorch.change.table import named_words
-from semtorch.errors import SemtorchError
+from semtorch.errors import SemtorchError, listed
 from semtorch.projections import embeddings
-from semtorch.projections.agreement import listed
 from semtorch.projections.counts import Counts, as_table
 from semtorch.projections.estimators import Known
 from semtorch.projections.transfer import ESTIMATORS, Transfer
