@@ -1,6 +1,7 @@
 """Errors that the user can fix. The command line prints them without a traceback."""
 
 import difflib
+import numbers
 from collections.abc import Iterable
 from typing import Any
 
@@ -43,3 +44,9 @@ def listed(names: Any, most: int = 8) -> str:
     'a, b and 1 more'
     """
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def check_count(topn: Any) -> int:
+    if not isinstance(topn, numbers.Integral) or topn < 1:
+        raise SemtorchError(f"topn={topn} is not allowed. Give a whole number of at least 1.")
+    return int(topn)

@@ -13,7 +13,7 @@ from semtorch.errors import SemtorchError, did_you_mean
 
 Settings = TypeVar("Settings")
 
-MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom")
+MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom", "concepts")
 FORMATS = ("text", "csv", "excel", "parquet", "json", "jsonl", "xml", "sogou", "html", "conllu")
 ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
 KERNELS = ("auto", "numba", "triton", "reference")
@@ -98,6 +98,10 @@ class ModelSettings:
     uses: int = 100  # sampled for each word and period
     targets: int = 100  # words to embed when no list is given
     function: str | None = None  # module.name, for model=custom
+    thesaurus: str | None = None  # None downloads Roget's
+    base: str | None = None  # a saved base that the definitions are added to
+    links: bool = True  # read the dictionary's stated relations
+    antonymy: bool = True  # pass negations through AntiR
 
     def check(self) -> None:
         _check_choice("model", self.name, MODELS)
@@ -110,6 +114,8 @@ class ModelSettings:
         _check_range("model.smoothing", self.smoothing, 0.01, 1, whole=False)
         _check_range("model.shift", self.shift, 0.01, whole=False)
         _check_range("model.power", self.power, -1, 2, whole=False)
+        _check_choice("model.links", self.links, (True, False))
+        _check_choice("model.antonymy", self.antonymy, (True, False))
         _check_range("model.context", self.context, 1)
         _check_range("model.uses", self.uses, 2)
         _check_range("model.targets", self.targets, 1)
@@ -211,7 +217,7 @@ class TrainSettings:
                 raise SemtorchError(f"There is no setting {keyword}.{did_you_mean(keyword, plain)}")
             if hasattr(value, "to_frame") and value.index.dtype.kind == "M" and spellings[keyword] == "data.path":
                 value = value.to_frame("text")  # a Series of texts by date
-            value = value.tolist() if hasattr(value, "tolist") else value  # NumPy and pandas values
+            value = value.tolist() if hasattr(type(value), "tolist") else value  # NumPy and pandas values
             section, _, name = spellings[keyword].rpartition(".")
             change = {section: replace(getattr(settings, section), **{name: value})} if section else {name: value}
             settings = replace(settings, **change)

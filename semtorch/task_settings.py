@@ -191,4 +191,50 @@ class TransferTask(_Counts):
     check: bool = True  # count the true projections of the targets too
 
 
+@dataclass
+class AntonymyTask:
+    name: str = "antonymy"
+    path: str | None = None  # pairs or questions
+    word: str | None = None
+    other: str | None = None
+    context: str | None = None
+    topn: int = 10
+
+
+@dataclass
+class ConceptsTask:
+    name: str = "concepts"
+    word: str | None = None
+    context: str | None = None
+    topn: int = 10
+
+
+@dataclass
+class SensesTask:
+    name: str = "senses"
+    word: str | None = None
+    sentence: str | None = None
+
+
+@dataclass
+class FunctionTask:
+    name: str = "function"
+    relation: str | None = None
+    path: Any = None
+    word: str | None = None
+    topn: int = 10
+
+
+@dataclass
+class ThemesTask:
+    name: str = "themes"
+    theme: str | None = None
+    topn: int = 5
+
+
+@dataclass
+class SlidesTask:
+    name: str = "slides"
+
+
 TASKS: dict[str, type] = {task.name: task for name, task in list(globals().items()) if name.endswith("Task")}

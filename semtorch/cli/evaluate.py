@@ -34,6 +34,8 @@ Examples:
       agreement with human judgments; task.predictions=FILE takes the place of a run
   PROGRAM task=project data.path=news.csv data.period=10y task.terms=water task.universe=crop,soil,river
       semantic projections; task=coherence compares sources, and task=transfer estimates other words
+  PROGRAM checkpoint=runs/wordnet task=antonymy task.word=light task.context=weight
+      opposites, in a base of model=concepts; see also task=concepts, senses, themes and function
   PROGRAM task=planted data.path=news.csv data.period=10y
       which model suits this corpus, and how small a change can be found in it
   PROGRAM experiment=table1 data.path=news.csv
@@ -47,6 +49,9 @@ _SHOWN_CHANGE_COLUMNS = ["word", "change", "cosine_distance", "q_value", "shape"
 _FIGURES = ("png", "svg", "pdf")
 _QUERIES = ("word", "pair", "axis", "neighbours", "counterparts", "collocates", "concordance")
 _ONLY_READ_A_RUN = ("similarity", "export", "gold", *_QUERIES, "report", "indicators", "together")
+_ON_CONCEPTS = ("concepts", "senses", "function", "slides")
+_NEED_A_BASE = ("antonymy", "themes", *_ON_CONCEPTS)
+_MODULES = dict.fromkeys(_QUERIES, "queries") | dict.fromkeys(_ON_CONCEPTS, "concepts")
 _WRITE_THEMSELVES = ("export", "report")
 
 
@@ -96,7 +101,7 @@ def _keywords(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords: dict[str, Any], out: Path) -> "Result":
-    from semtorch.run.run import load
+    from semtorch.run.run import Run, load
     from semtorch.tasks.results import check_out
 
     predictions = task.pop("predictions", None)
@@ -108,7 +113,14 @@ def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords:
         raise SemtorchError(f"task={name} needs a trained run. Add checkpoint=runs/NAME, or the path of a .ckpt file.")
     check_out(out)
     run = load(checkpoint) if checkpoint else None
-    function = getattr(importlib.import_module(f"semtorch.tasks.{'queries' if name in _QUERIES else name}"), name)
+    function = getattr(importlib.import_module(f"semtorch.tasks.{_MODULES.get(name, name)}"), name)
+    if (name in _NEED_A_BASE) != (run is not None and not isinstance(run, Run)):
+        wanted = (
+            "a run of train.py model=concepts" if name in _NEED_A_BASE else "a run on texts, not a base of concepts"
+        )
+        raise SemtorchError(f"task={name} needs checkpoint= {wanted}.")
+    if name in _NEED_A_BASE and name != "themes":
+        return function(run, **task)
     if name not in _ONLY_READ_A_RUN:
         return function(*[run] * bool(run), **task, **keywords)
     if run:

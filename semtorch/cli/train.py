@@ -29,6 +29,8 @@ Examples:
       differences between groups
   PROGRAM data.path=news.csv model=contextual change.words=words.txt
       a transformer's view of some words, with their senses
+  PROGRAM model=concepts out=runs/wordnet
+      conceptual vectors from WordNet and Roget, which it downloads, for task=antonymy
   PROGRAM -m data.path=news.csv seed=1,2,3
       one run for each value
 
@@ -55,11 +57,16 @@ def _train(values: dict[str, Any]) -> None:
     from semtorch.run.training import train_with
 
     path = settings.data.path
-    if path is None and settings.model.name != "vectors":
+    if path is None and settings.model.name not in ("vectors", "concepts"):
         print("No data.path is set, so this is the bundled corpus of State of the Union addresses.")
+    path = path or ("wordnet" if settings.model.name == "concepts" else None)
     name = re.search(r"\w[\w-]*", Path(str(path[0] if isinstance(path, list) and path else path or "sotu")).name)
     run = train_with(settings, Path("runs", f"{name[0] if name else 'corpus'}-{settings.model.name}"))
+    if settings.model.name == "concepts":
+        print(f"{run} is saved in {run.path}. coherence.csv lists the senses that disagree with their relations.")
+        return
     print_changes(run)
+
     if terms := run.metrics.get("split_terms"):
         print(
             f"Recurring terms were split, such as {', '.join(terms[:5])}. Look over {run.path}/split-terms.txt, "

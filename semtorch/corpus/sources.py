@@ -155,10 +155,14 @@ def find_inputs(settings: DataSettings) -> Inputs:
     return inputs
 
 
+def is_table(path: Path) -> bool:
+    return _format_of(path.name) in ("csv", "excel", "json", "jsonl", "parquet")
+
+
 def read_table(table: Path | pd.DataFrame, encoding: str | None, key: str = ANY_DATE) -> pd.DataFrame:
     """Any table that has the column `key`, by which its header is found, as text and by line."""
     settings = DataSettings(path=table, text_column=key, encoding=encoding)
-    if isinstance(table, Path) and (not table.is_file() or _format_of(table.name) in ("", "text", "html", "conllu")):
+    if isinstance(table, Path) and not (table.is_file() and is_table(table)):
         raise SemtorchError(f"{table} is not a table file. Give a CSV, Excel, JSON or Parquet file.")
     try:
         records = [record for source in find_inputs(settings).sources for record in source.records(settings)]

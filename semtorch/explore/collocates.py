@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from semtorch.corpus.occurrences import scan, words_around
-from semtorch.errors import SemtorchError
-from semtorch.explore.neighbours import check_count
+from semtorch.errors import SemtorchError, check_count
 from semtorch.explore.study import Study
 
 _LEAST_TOGETHER = 3

@@ -5,18 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from semtorch.errors import NotFoundError, SemtorchError
+from semtorch.errors import NotFoundError, check_count
 from semtorch.explore.study import Study
 from semtorch.vectors.search import dense, nearest, unit_rows
 
 _STILL_NEAR = 5  # times the list's length: a word that only slips down the list is neither gained nor lost
 _MAP_PERIODS, _MAP_NEIGHBOURS = 8, 24
-
-
-def check_count(count: int) -> int:
-    if not isinstance(count, int | np.integer) or count < 1:
-        raise SemtorchError(f"topn={count} is not allowed. Give a whole number of at least 1.")
-    return int(count)
 
 
 def neighbours(study: Study, words: str | Sequence[str], topn: int = 10) -> pd.DataFrame:

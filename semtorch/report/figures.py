@@ -175,7 +175,18 @@ def _laws(figure: Figure, table: pd.DataFrame) -> None:
     axes.set(xlim=(-0.5, len(laws) - 0.5), ylabel="effect on the log rate of change, with 95% intervals")
 
 
+def _concepts(figure: Figure, table: pd.DataFrame) -> None:
+    axes, groups = figure.subplots(), table.get("period", pd.Series("", table.index))
+    figure.set_size_inches(6.5, 1.2 + 0.2 * len(table))
+    for index, name in enumerate(groups.unique()):
+        rows = np.flatnonzero(groups == name)
+        axes.barh(rows, table["strength"].iloc[rows], color=_COLOURS[index % len(_COLOURS)], label=name)
+    axes.set_yticks(range(len(table)), table["concept"])
+    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="strength")
+
+
 _DRAWERS = {
+    "concepts": _concepts,
     **projection_figures.DRAWERS,
     "trajectory": _trajectory,
     "similarity": _series("similarity", "cosine of the usages"),

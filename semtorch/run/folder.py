@@ -21,9 +21,24 @@ TABLES = ("changes.csv", "frequencies.csv", "senses.csv")
 METRICS = "metrics.json"
 CONFIG = "config.yaml"
 TERMS = "split-terms.txt"
+BASE, COHERENCE = "base", "coherence.csv"
 REPORT = "report.html"
 _LOCK = ".lock"
-_RESULTS = (MANIFEST, CHECKPOINT, VECTORS, USAGES, SCORES, SENSES, *TABLES, METRICS, CONFIG, TERMS, REPORT)
+_RESULTS = (
+    MANIFEST,
+    CHECKPOINT,
+    VECTORS,
+    USAGES,
+    SCORES,
+    SENSES,
+    *TABLES,
+    METRICS,
+    CONFIG,
+    TERMS,
+    REPORT,
+    BASE,
+    COHERENCE,
+)
 
 
 class FolderTakenError(SemtorchError):

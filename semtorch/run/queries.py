@@ -64,7 +64,7 @@ class Queries:
 
     def examples(self, word: str, topn: int = 3) -> "pd.DataFrame":
         """Sentences typical of the word before its change, and after it."""
-        from semtorch.explore.neighbours import check_count
+        from semtorch.errors import check_count
         from semtorch.explore.quotes import examples, typical_uses
         from semtorch.explore.uses import sample_uses
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -184,8 +185,8 @@ class Run(Queries):
         write_page(Path(path).expanduser(), self.study, self.metrics, senses, settings)
 
 
-def load(path: str | os.PathLike[str]) -> Run:
-    """Open a run folder or a `.ckpt` file. Nothing in either is run as code."""
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a run folder or a `.ckpt` file: a `Run`, or a `Base` for `model=concepts`. Nothing in it is run as code."""
     path = Path(path).expanduser()
     if path.is_file():
         return _from_checkpoint(path)
@@ -203,19 +204,25 @@ def load(path: str | os.PathLike[str]) -> Run:
     try:
         header = read_json(path / layout.MANIFEST)
         check_format(header, FORMAT, FORMAT_VERSION, path)
+        if header["kind"] == "concepts":
+            from semtorch.run.concepts import load_base
+
+            return load_base(path, header)
         periods = [period["name"] for period in header["periods"]]
         vectors = PeriodVectors.load(path / layout.VECTORS, periods, header["parts"]["vectors"])
         metrics = read_json(path / layout.METRICS) if (path / layout.METRICS).exists() else {}
     except SemtorchError:
         raise
-    except (OSError, ValueError, KeyError, EOFError, TypeError) as error:
+    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
         raise _damaged(path, error) from None
     parts = {name: path.absolute() / file for name, file in _PART_FILES.items() if name in header["parts"]}
     return Run(migrate_header(header, header["format_version"]), vectors, metrics, parts, path)
 
 
 def _damaged(folder: Path, error: Exception) -> SemtorchError:
-    return SemtorchError(f"The run in {folder} is damaged ({error}). Copy it again, or use its {layout.CHECKPOINT}.")
+    return SemtorchError(
+        f"The run in {folder} is damaged ({error}). Copy it again, or use its {layout.CHECKPOINT} if any."
+    )
 
 
 def _from_checkpoint(path: Path) -> Run:

@@ -4,7 +4,7 @@ import gc
 import json
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from semtorch.run import folder as layout
 from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing
 from semtorch.run.reopening import settings_to_resume
-from semtorch.run.run import Run
+from semtorch.run.run import FORMAT, FORMAT_VERSION, Run, load
 from semtorch.settings import TrainSettings
 from semtorch.vectors.importing import join_periods, read_vectors
 from semtorch.version import __version__
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 _RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "learning_rate")
 
 
-def train(data: Any = None, **keywords: Any) -> Run:
+def train(data: Any = None, **keywords: Any) -> Any:
     """Train word vectors for each period, and score how much each word changed.
 
     `data` is a file, a folder, a list of those, a DataFrame or an iterable of documents; None is the bundled
@@ -40,11 +40,12 @@ def train(data: Any = None, **keywords: Any) -> Run:
 
     The keywords are the command line's settings without their section: `periods=[1946, 1990, 2025]`, `period="10y"`,
     `model="sgns"`, `dim=300`, `seed=2`. With `out="runs/un"` the run is saved there, and resumes if it was stopped.
+    It returns a `Run`; with `model="concepts"`, `data` is a dictionary and it returns a `Base`.
     """
     return train_with(TrainSettings().with_keywords({"data.path": data, **keywords}))
 
 
-def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
+def train_with(settings: TrainSettings, default_out: Path | None = None) -> Any:
     """Without `settings.out`, the run takes the first folder named after `default_out` that is free or its own."""
     started = time.perf_counter()
     settings.check()
@@ -66,6 +67,8 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Run:
                     return held.enter_context(layout.claim(folder, job))
             return None
 
+        if settings.model.name == "concepts":
+            return _train_concepts(settings, claim)
         if settings.model.name == "vectors":
             run, folder = _align_imported(settings, wanted), None
         else:
@@ -108,6 +111,25 @@ def scored_run(header: dict[str, Any], trained: models.Trained, scorer: TextScor
     }
     parts = {"scores": changes.table, "senses": senses, "usages": trained.usages}
     return Run(header | {"change_method": changes.method}, trained.vectors, metrics, parts)
+
+
+def _train_concepts(settings: TrainSettings, claim: Callable[[None], Path | None]) -> Any:
+    from semtorch.run.concepts import learn_base, write_base
+
+    earlier = settings.model.base
+    earlier = load(earlier) if isinstance(earlier, str | Path) else earlier
+    if isinstance(earlier, Run):
+        raise SemtorchError(f"model.base={settings.model.base} is not a base. Give a run of model=concepts.")
+    base = learn_base(settings, earlier)
+    given = {name: getattr(settings.model, name) for name in ("thesaurus", "base")}
+    given = {
+        name: value if isinstance(value, str | Path | None) else f"<{type(value).__name__}>"
+        for name, value in given.items()
+    }
+    if folder := claim(None):
+        header = describe_run(replace(settings, model=replace(settings.model, **given)))  # type: ignore[arg-type]
+        write_base(base, folder, header | {"format": FORMAT, "format_version": FORMAT_VERSION})
+    return base
 
 
 def _align_imported(settings: TrainSettings, wanted: list[str] | None) -> Run:

@@ -15,11 +15,10 @@ import torch
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
-from semtorch.compute import usable_cores
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.files import replacing
-from semtorch.settings import TrainSettings
+from semtorch.settings import TrainSettings, usable_cores
 from semtorch.sgns import checkpoint
 from semtorch.sgns.callbacks import Meter, Saver
 from semtorch.sgns.kernels.choice import choose_kernel

@@ -1,0 +1,1 @@
+"""Conceptual vectors, whose dimensions are the concepts of a thesaurus, and antonymy."""

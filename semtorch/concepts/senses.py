@@ -1,0 +1,112 @@
+"""Senses: telling them apart in a sentence, and finding those that disagree with their stated relations."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from semtorch.concepts.algebra import angular_distance
+from semtorch.concepts.graph import averaging, matrix
+from semtorch.concepts.learning import in_blocks
+from semtorch.errors import NotFoundError
+from semtorch.vectors.search import row_products, unit_rows
+
+if TYPE_CHECKING:
+    from semtorch.concepts.base import Base
+
+_SHARED_WORDS, _COMMONNESS = 2.0, 0.02  # beside the cosine of the concepts
+
+
+def fit_in_context(base: "Base", said: sparse.csr_array, candidates: pd.DataFrame) -> pd.DataFrame:
+    """Scores candidates, which have a `sense`, its `rank`, and a `row` of `said` (texts, words)."""
+    graph, rows, senses = base.graph, candidates["row"].to_numpy(), candidates["sense"].to_numpy()
+    own = graph.defining + graph.denying + 0.5 * averaging(graph.senses.T.tocsr())
+    glosses = own[senses] + 0.5 * averaging(graph.similar[senses]) @ own
+    concepts = row_products(unit_rows(said @ base.words)[rows], base.senses[senses])
+    shared = row_products(unit_rows(said)[rows], unit_rows(glosses))
+    score = concepts + _SHARED_WORDS * shared - _COMMONNESS * np.log(candidates["rank"])
+    return candidates.assign(concepts=concepts, shared_words=shared, score=score)
+
+
+def _own(base: "Base", words: np.ndarray) -> sparse.csr_array:
+    return matrix(np.arange(len(words)), words, 1, (len(words), len(base.lexicon.words)))
+
+
+def contexts(base: "Base", sentences: list[str], words: np.ndarray) -> sparse.csr_array:
+    """(sentences, words), without each one's own word."""
+    said = base.mentions(sentences)
+    return said - said * _own(base, words)
+
+
+def disambiguate(base: "Base", word: str, sentence: str) -> pd.DataFrame:
+    index, members = base.lexicon.get(word), base.dictionary.members
+    candidates = members[members["word"] == base.lexicon.words[index]].assign(row=0)
+    if candidates.empty:
+        raise NotFoundError(f"{word!r} is only in the thesaurus, so it has no senses. Add its definitions.")
+    table = fit_in_context(base, contexts(base, [sentence], np.array([index])), candidates)
+    table = table.join(base.dictionary.senses[["pos", "definition"]], on="sense")
+    strongest = base.senses[table["sense"].to_numpy()].toarray()
+    table["concept"] = np.where(strongest.any(axis=1), np.array(base.thesaurus.names)[strongest.argmax(axis=1)], "")
+    return table.sort_values("score", ascending=False, ignore_index=True)[
+        ["score", "pos", "rank", "concept", "definition"]
+    ]
+
+
+def judge_on_examples(base: "Base", half: int = 1) -> pd.DataFrame:
+    """Accuracy on the dictionary's example sentences, which learning never reads, beside three baselines.
+
+    The choice is among a word's senses in the right part of speech. Senses of one `half` served to set the weights.
+    """
+    senses, members = base.dictionary.senses, base.dictionary.members
+    members = members.assign(pos=senses["pos"].to_numpy()[members["sense"]])
+    members = members[members.duplicated(["word", "pos"], keep=False)]
+    sentences = senses["examples"].str.split("\n").explode().loc[lambda s: (s != "") & (s.index % 2 == half)]
+    items = members.merge(sentences.rename("sentence"), left_on="sense", right_index=True)
+    words = items["word"].map(base.lexicon.index).to_numpy(int)
+    used = np.diff((base.mentions(items["sentence"].tolist()) * _own(base, words)).indptr) > 0
+    items, words = items[used].reset_index(drop=True), words[used]
+    if items.empty:
+        raise NotFoundError("The dictionary has no example of a word with several senses. Add a column of examples.")
+    said = contexts(base, items["sentence"].tolist(), words)
+    candidates = (
+        items[["word", "pos"]].assign(row=items.index, answer=items["sense"]).merge(members, on=["word", "pos"])
+    )
+    table = fit_in_context(base, said, candidates)
+    definitions = (base.graph.defining + base.graph.denying)[table["sense"].to_numpy()] > 0
+    table["lesk"], table["first"] = row_products((said > 0)[table["row"].to_numpy()].astype(float), definitions), 0
+    table = table.sort_values("rank", kind="stable", ignore_index=True)  # a tie goes to the commoner sense
+    right = table["sense"] == table["answer"]
+    methods = {"semtorch": "score", "its concepts alone": "concepts", "Lesk": "lesk", "first sense": "first"}
+    accuracy = {name: right[table.groupby("row")[column].idxmax()].mean() for name, column in methods.items()}
+    accuracy["random"] = right.groupby(table["row"]).mean().mean()
+    return pd.DataFrame({"method": list(accuracy), "accuracy": list(accuracy.values()), "sentences": len(items)})
+
+
+def disagreements(base: "Base") -> pd.DataFrame:
+    """For each sense: the mean angle to its relations' targets (from its AntiR for an antonym), and the worst."""
+    links = base.dictionary.links
+    links = links[links["kind"].isin(["antonym", "similar", "hypernym"])].drop_duplicates(
+        ["sense", "kind", "target", "other"]
+    )
+    rows = np.where(
+        links["target"] < 0, base.senses.shape[0] + links["other"].map(base.lexicon.index).fillna(0), links["target"]
+    ).astype(int)
+    everything, angles = sparse.vstack([base.senses, base.words], "csr"), []
+    for block in in_blocks(len(links)):
+        own, opposed = (
+            base.spread(base.senses[links["sense"].to_numpy()[block]]),
+            (links["kind"] == "antonym").to_numpy()[block].copy(),
+        )
+        own[opposed] = base.space.anti(own[opposed])
+        angles.append(angular_distance(own, base.spread(everything[rows[block]])).numpy())
+    links = links.assign(angle=np.concatenate(angles))
+    table = links.sort_values("angle", ascending=False).drop_duplicates("sense").set_index("sense")
+    table = table.assign(disagreement=links.groupby("sense")["angle"].mean(), relations=links["sense"].value_counts())
+    # One odd relation says less than several.
+    usual = table["disagreement"].mean()
+    table = table.iloc[
+        np.argsort(-(table["disagreement"] - usual) * np.sqrt(table["relations"].clip(upper=5)), kind="stable")
+    ]
+    table = table.join(base.dictionary.senses["definition"]).rename(columns={"kind": "worst_relation", "other": "with"})
+    return table[["word", "definition", "disagreement", "relations", "worst_relation", "with"]].reset_index(drop=True)
