@@ -23,5 +23,5 @@ gpu: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[contextual,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[contextual,parse,dev]"
 	touch $@

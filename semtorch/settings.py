@@ -13,8 +13,10 @@ from semtorch.errors import SemtorchError, did_you_mean
 
 Settings = TypeVar("Settings")
 
-MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom", "concepts")
+MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom", "features", "concepts")
 FORMATS = ("text", "csv", "excel", "parquet", "json", "jsonl", "xml", "sogou", "html", "conllu")
+_FRAMES = ("ngrams", "arcs", "frames", "disjuncts")
+_CONTEXTS = {"features": _FRAMES} | dict.fromkeys(("joint", "sgns", "svd"), ("window", *_FRAMES))
 ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
 KERNELS = ("auto", "numba", "triton", "reference")
 
@@ -98,6 +100,10 @@ class ModelSettings:
     uses: int = 100  # sampled for each word and period
     targets: int = 100  # words to embed when no list is given
     function: str | None = None  # module.name, for model=custom
+    contexts: str | None = None  # None is a window, or for model=features n-grams
+    ngram: int = 3
+    labels: bool | None = None  # None names the relations of single arcs only
+    parser: str | None = None  # a spaCy pipeline
     thesaurus: str | None = None  # None downloads Roget's
     base: str | None = None  # a saved base that the definitions are added to
     links: bool = True  # read the dictionary's stated relations
@@ -110,7 +116,10 @@ class ModelSettings:
         _check_range("model.negatives", self.negatives, 1, 50)
         _check_range("model.sample", self.sample, 0, 1, whole=False)
         _check_range("model.learning_rate", self.learning_rate, 1e-6, 1, whole=False)
-        _check_choice("model.weighting", self.weighting, ("ppmi", "count"))
+        _check_choice("model.weighting", self.weighting, ("ppmi", "count", "logdice"))
+        _check_choice("model.contexts", self.contexts, (None, *_CONTEXTS.get(self.name, ())))
+        _check_choice("model.labels", self.labels, (None, True, False))
+        _check_range("model.ngram", self.ngram, 2, 100)
         _check_range("model.smoothing", self.smoothing, 0.01, 1, whole=False)
         _check_range("model.shift", self.shift, 0.01, whole=False)
         _check_range("model.power", self.power, -1, 2, whole=False)

@@ -237,4 +237,22 @@ class SlidesTask:
     name: str = "slides"
 
 
+@dataclass
+class FeaturesTask:
+    name: str = "features"
+    word: str | None = None
+    other: str | None = None
+    period: str | None = None  # None is the last
+    measure: str = "cosine"
+    topn: int = 10
+
+
+@dataclass
+class ClassesTask:
+    name: str = "classes"
+    count: int | None = None  # None is the square root of the words
+    size: int = 2000  # words
+    period: str | None = None
+
+
 TASKS: dict[str, type] = {task.name: task for name, task in list(globals().items()) if name.endswith("Task")}

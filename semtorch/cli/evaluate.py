@@ -36,6 +36,8 @@ Examples:
       semantic projections; task=coherence compares sources, and task=transfer estimates other words
   PROGRAM checkpoint=runs/wordnet task=antonymy task.word=light task.context=weight
       opposites, in a base of model=concepts; see also task=concepts, senses, themes and function
+  PROGRAM task=features data.path=treebank.conllu model.contexts=frames task.word=dog task.other=cat
+      the frames in which words stand, and why two are alike; see also task=classes
   PROGRAM task=planted data.path=news.csv data.period=10y
       which model suits this corpus, and how small a change can be found in it
   PROGRAM experiment=table1 data.path=news.csv
@@ -51,7 +53,7 @@ _QUERIES = ("word", "pair", "axis", "neighbours", "counterparts", "collocates", 
 _ONLY_READ_A_RUN = ("similarity", "export", "gold", *_QUERIES, "report", "indicators", "together")
 _ON_CONCEPTS = ("concepts", "senses", "function", "slides")
 _NEED_A_BASE = ("antonymy", "themes", *_ON_CONCEPTS)
-_MODULES = dict.fromkeys(_QUERIES, "queries") | dict.fromkeys(_ON_CONCEPTS, "concepts")
+_MODULES = dict.fromkeys(_QUERIES, "queries") | dict.fromkeys(_ON_CONCEPTS, "concepts") | {"classes": "features"}
 _WRITE_THEMSELVES = ("export", "report")
 
 

@@ -33,6 +33,7 @@ class Corpus:
     ordered: bool = True  # False for groups, such as parties
     left_out: dict[str, int] = field(default_factory=dict)  # documents, by reason
     left_out_examples: dict[str, list[str]] = field(default_factory=dict)
+    first_context: int = 0  # above 0, the words from here on are only contexts, and the others never are
 
     @classmethod
     def open(
@@ -91,7 +92,7 @@ class Corpus:
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """The (period, word) pairs that get a vector: where each period's rows start, and each row's word."""
-        enough = self.counts >= self.min_count
+        enough = self.counts[:, : self.first_context or None] >= self.min_count
         return enough.indptr.astype(np.int64), enough.indices.astype(np.int32)
 
     def documents(self, period: int | None = None) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""`model=ppmi` and `model=svd`."""
+"""`model=ppmi`, `model=svd` and `model=features`."""
 
 import numpy as np
 import torch
@@ -7,15 +7,18 @@ from scipy import sparse
 from semtorch.compute import Compute, require_memory
 from semtorch.corpus.corpus import Corpus
 from semtorch.counts.svd import truncated_svd
-from semtorch.counts.weighting import ppmi
+from semtorch.counts.weighting import weigh
 from semtorch.counts.windows import count_windows
 from semtorch.settings import ModelSettings
 from semtorch.vectors.alignment import align_periods
+from semtorch.vectors.frames import Frames
 from semtorch.vectors.period_vectors import PeriodVectors
 
 
-def count_vectors(corpus: Corpus, settings: ModelSettings, compute: Compute) -> PeriodVectors:
-    """PPMI rows share their columns, the whole vocabulary. SVD rows are UΣ^power, and are then aligned."""
+def count_vectors(
+    corpus: Corpus, settings: ModelSettings, compute: Compute, frames: Frames | None = None
+) -> PeriodVectors:
+    """Sparse rows share their columns: the vocabulary, or the frames. SVD rows are UΣ^power, aligned."""
     offsets, row_words = corpus.rows()
     if settings.name == "svd":  # the table and its copy, and the factorisation's float64 bases
         needed = 8 * settings.dim * (len(row_words) + 4 * len(corpus.words))
@@ -24,9 +27,11 @@ def count_vectors(corpus: Corpus, settings: ModelSettings, compute: Compute) -> 
     with compute.torch_threads():
         for period in range(len(corpus.periods)):
             words = row_words[offsets[period] : offsets[period + 1]]
-            sentences = corpus.store.sentences_of(corpus.documents(period))
-            counts = count_windows(corpus, *sentences, settings.window, compute.threads)
-            rows = (ppmi(counts, settings.smoothing, settings.shift) if settings.weighting == "ppmi" else counts)[words]
+            if frames:
+                rows = weigh(frames.counts[offsets[period] : offsets[period + 1]], settings)
+            else:
+                sentences = corpus.store.sentences_of(corpus.documents(period))
+                rows = weigh(count_windows(corpus, *sentences, settings.window, compute.threads), settings)[words]
             if settings.name == "svd":
                 left, values = truncated_svd(rows, settings.dim, compute)
                 rows = left * np.where(values > 0, values, 1) ** settings.power
@@ -34,4 +39,6 @@ def count_vectors(corpus: Corpus, settings: ModelSettings, compute: Compute) -> 
     vectors = PeriodVectors.stack(corpus.words, corpus.periods, corpus.counts, parts)
     if settings.name == "svd":
         align_periods(vectors)
+    else:
+        vectors.frames = frames
     return vectors

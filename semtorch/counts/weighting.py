@@ -3,7 +3,24 @@
 import numpy as np
 from scipy import sparse
 
+from semtorch.counts.association import log_dice
 from semtorch.jit import compiled
+from semtorch.settings import ModelSettings
+
+
+def weigh(counts: sparse.csr_array, settings: ModelSettings) -> sparse.csr_array:
+    """By `model.weighting`. A logDice under 0, which means no association, is dropped like a negative PMI."""
+    if settings.weighting == "ppmi":
+        return ppmi(counts, settings.smoothing, settings.shift)
+    weights = counts.copy()
+    if settings.weighting == "logdice":
+        rows, columns = (
+            np.repeat(counts.sum(axis=1, dtype=float), np.diff(counts.indptr)),
+            counts.sum(axis=0, dtype=float),
+        )
+        weights.data = log_dice(counts.data, rows, columns[counts.indices]).clip(min=0).astype(np.float32)
+        weights.eliminate_zeros()
+    return weights
 
 
 def ppmi(counts: sparse.csr_array, smoothing: float = 0.75, shift: float = 1.0) -> sparse.csr_array:

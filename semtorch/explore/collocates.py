@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from semtorch.corpus.occurrences import scan, words_around
+from semtorch.counts.association import log_dice
 from semtorch.errors import SemtorchError, check_count
 from semtorch.explore.study import Study
 
@@ -11,10 +12,7 @@ _LEAST_TOGETHER = 3
 
 
 def collocates(study: Study, word: str, topn: int = 10, window: int = 5) -> pd.DataFrame:
-    """By logDice (Rychlý 2008), 14 + log₂(2 f(a, b) / (f(a) + f(b))), which does not depend on a period's size.
-
-    Only words that are there well above chance are listed.
-    """
+    """By logDice, among the words that are there well above chance."""
     if not 1 <= window <= 50:
         raise SemtorchError(f"window={window} is not allowed. Give a whole number from 1 to 50.")
     corpus, index = study.corpus, study.index(word)
@@ -27,7 +25,7 @@ def collocates(study: Study, word: str, topn: int = 10, window: int = 5) -> pd.D
     period, other = np.divmod(together.index.to_numpy(), size)
     own, theirs = study.uses(index)[period], corpus.counts[period, other] if len(period) else np.zeros(0)
     table = pd.DataFrame({"period": period, "other": other, "count": together.to_numpy()})
-    table["log_dice"] = 14 + np.log2(2 * table["count"] / (own + theirs))
+    table["log_dice"] = log_dice(table["count"], own, theirs)
     expected = own * theirs * 2 * window / corpus.period_sizes[period]
     table = table[table["count"] > expected + 3 * np.sqrt(expected)]
     table = table.sort_values(["period", "log_dice"], ascending=[True, False]).groupby("period").head(check_count(topn))

@@ -35,6 +35,9 @@ def neighbours_of(study: Study, words: list[int], topn: int) -> list[pd.DataFram
         )
         for slot, near, scores in zip(asked, candidates[best].tolist(), cosines.tolist(), strict=True):
             before, word = earlier[slot] if study.ordered else [], names[words[slot]]
+            near = (
+                near if not vectors.frames else [other for other, score in zip(near, scores, strict=True) if score > 0]
+            )
             for rank, other in enumerate(near[:topn]):
                 status = "gained" if before and other not in before else None
                 found[slot].append((word, name, rank + 1, names[other], scores[rank], status))
@@ -79,7 +82,8 @@ def path(study: Study, word: int, near: pd.DataFrame) -> pd.DataFrame:
     ]
     points = np.zeros((len(rows), 2))
     if len(rows) > 1:
-        units = unit_rows(dense(study.vectors.table[rows]))
+        table = study.vectors.table[rows]
+        units = unit_rows(dense(table[:, np.unique(table.indices)] if study.vectors.is_sparse else table))
         # The word's own points weigh as much as all its neighbours, so that its path spans the map.
         weights = np.r_[np.full(len(shown), max(len(near), 1) / len(shown)), np.ones(len(near))]
         centred = units - np.average(units, axis=0, weights=weights)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.occurrences import scan, sentence_bounds, types_around
+from semtorch.corpus.readers.conllu import ARCS
 from semtorch.corpus.selection import Selection
 from semtorch.errors import NotFoundError, SemtorchError, suggest
 from semtorch.explore.resampling import cosines
@@ -143,7 +144,9 @@ def quote(corpus: Corpus, uses: pd.DataFrame, tokens: int = 1, with_columns: boo
         about = {"date": store.date(document), "document": ", ".join([*named[:2], store.place(document)])}
         for member, (left, match, right) in zip(members, sentences, strict=True):
             row = {"period": corpus.periods[period[member]], **about, "left": left, "match": match, "right": right}
-            rows[member] = row | {key: value for key, value in columns.items() if with_columns and key not in row}
+            rows[member] = row | {
+                key: value for key, value in columns.items() if with_columns and key not in (*row, ARCS)
+            }
     return pd.DataFrame(rows, columns=None if rows else ["period", "date", "document", "left", "match", "right"])
 
 

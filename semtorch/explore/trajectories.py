@@ -47,7 +47,7 @@ def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resam
     sizes = [period.get("tokens", np.nan) for period in study.header["periods"]]
     columns: dict[str, object] = {"word": study.vectors.words[word], "period": study.periods}
     columns |= {"distance": values[0], "low": values[1], "high": values[2], "chance": chance[0]}
-    columns |= {"model": distance(_trained(study, word)), "uses": counts, "per_million": 1e6 * counts / sizes}
+    columns |= {"model": distance(_trained(study, [word])[0]), "uses": counts, "per_million": 1e6 * counts / sizes}
     return pd.DataFrame(columns | {"change_point": np.array(study.periods) == study.finding(word)["change_point"]})
 
 
@@ -90,9 +90,15 @@ def _lacks_texts(study: Study) -> bool:
     return study.why_no_texts is not None
 
 
-def _trained(study: Study, word: int) -> np.ndarray:
-    """(periods, dim), with NaN where the word is not shown."""
-    return np.where(study.shown(word)[:, None], dense(study.vectors.table[study.rows(word).clip(min=0)]), np.nan)
+def _trained(study: Study, words: list[int]) -> list[np.ndarray]:
+    """Each (periods, dim), with NaN where the word is not shown."""
+    tables = [study.vectors.table[study.rows(word).clip(min=0)] for word in words]
+    if study.vectors.is_sparse:  # only the columns that any of them has
+        used = np.unique(np.concatenate([table.indices for table in tables]))
+        tables = [table[:, used] for table in tables]
+    return [
+        np.where(study.shown(word)[:, None], dense(table), np.nan) for word, table in zip(words, tables, strict=True)
+    ]
 
 
 def _means(study: Study, words: list[int]) -> dict[int, Means] | None:
@@ -114,5 +120,5 @@ def _series(
     if means is not None:
         values = with_interval(statistic, [means[word] for word in words], unbiased=True).clip(-1, 1)
     columns = {"word": study.vectors.words[about], "period": study.periods, name: values[0]}
-    model = statistic(*(_trained(study, word) for word in words))
+    model = statistic(*_trained(study, words))
     return pd.DataFrame(columns | {"low": values[1], "high": values[2], "model": model})

@@ -8,6 +8,12 @@ _SKIP_GRAM = (
 )
 _COUNTS = "{weighting} weights of co-occurrence (window {window}, smoothing {smoothing}, shift {shift})"
 _ALIGNED = "aligned by orthogonal Procrustes"
+_FRAMES = {
+    "ngrams": "wildcard {ngram}-grams",
+    "arcs": "dependency arcs",
+    "frames": "dependency frames",
+    "disjuncts": "Link Grammar disjuncts",
+}
 _MODELS = {
     "joint": f"were trained for all periods together, with shared context vectors, by {_SKIP_GRAM}",
     "sgns": f"were trained for each period by {_SKIP_GRAM}, and {_ALIGNED}",
@@ -15,6 +21,7 @@ _MODELS = {
     "svd": f"were the SVD ({{dim}} dimensions, power {{power}}) of each period's {_COUNTS}, {_ALIGNED}",
     "contextual": "came from layer {layer} of {encoder}, for up to {uses} uses of each word in each period",
     "vectors": f"were trained elsewhere, and {_ALIGNED}",
+    "features": "were each period's {weighting} weights of the frames in which a word stood",
     "custom": f"were trained for each period by {{function}}, and {_ALIGNED}",
 }
 
@@ -30,6 +37,9 @@ def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any]) -> str:
         sentences += _on_the_texts(header, metrics)
     model = settings["model"] | {"encoder": _without_folders(settings["model"]["encoder"] or "")}
     sentences.append(f"Word vectors {_MODELS[header['kind']].format(**model)}.")
+    if metrics.get("frames"):
+        kind_of_frame = _FRAMES[model["contexts"] or "ngrams"].format(**model)
+        sentences.append(f"In place of a window, their contexts were {metrics['frames']:,} {kind_of_frame}.")
     if metrics.get("scored_words"):
         enough = f"at least {settings['change']['min_count']} uses" if header["store"] else "a vector"
         sentences.append(

@@ -13,6 +13,7 @@ import pandas as pd
 
 from semtorch.change.table import named_words
 from semtorch.errors import NotFoundError
+from semtorch.explore.frames import changed_frames
 from semtorch.explore.neighbours import neighbours_of, path
 from semtorch.explore.quotes import examples, typical_uses
 from semtorch.explore.resampling import Resampler
@@ -95,6 +96,8 @@ def _sections(study: Study, words: list[int], senses: pd.DataFrame | None, quote
             "neighbours": _lists(near),
             "path": _columns(path(study, word, near)),
         }
+        if study.vectors.frames and quotes:  # a frame is a few words of the text
+            sections[word]["frames"] = _columns(changed_frames(study, word, _NEIGHBOURS))
         if senses is not None:
             own = senses[senses["word"] == name].drop(columns="word")
             sections[word]["senses"] = _columns(own if quotes else own.filter(regex="^(sense|uses|status|share_.*)$"))

@@ -37,13 +37,23 @@ Fit = Callable[[dict[str, Any], Path | None], Trained]  # from the run's header 
 def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -> tuple[TrainSettings, Fit]:
     """All that can refuse the job. Returns the settings with their defaults settled, and the long part."""
     compute, name = Compute.of(settings), settings.model.name
+    frames, parsing = None, dict[str, Any]()
+    if name == "features" or settings.model.contexts not in (None, "window"):
+        from semtorch.counts.frames import count_frames
+
+        frames, parsing = count_frames(corpus, settings, compute.threads)
     if name in SKIP_GRAM:
         from semtorch.sgns.fit import build_module, fit  # Lightning takes seconds to import
         from semtorch.sgns.modules import with_epochs
 
         settings = replace(settings, model=with_epochs(settings.model, corpus))
-        module = build_module(corpus, settings)
-        return settings, lambda header, checkpoint: Trained(*fit(module, settings, header, checkpoint))
+        module = build_module(corpus, settings, frames)
+
+        def train(header: dict[str, Any], checkpoint: Path | None) -> Trained:
+            vectors, metrics = fit(module, corpus, settings, header, checkpoint)
+            return Trained(vectors, metrics | parsing)
+
+        return settings, train
     if name == "contextual":
         from semtorch.contextual.model import ContextualModel
 
@@ -52,8 +62,8 @@ def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -
     if name == "custom":
         function = _find_function(str(settings.model.function))
         return settings, lambda *_: Trained(_train_custom(function, corpus, settings))
-    if name in ("ppmi", "svd"):
-        return settings, lambda *_: Trained(count_vectors(corpus, settings.model, compute))
+    if name in ("ppmi", "svd", "features"):
+        return settings, lambda *_: Trained(count_vectors(corpus, settings.model, compute, frames), parsing)
     raise SemtorchError(f"model={name} does not learn from texts. Choose another model.")
 
 

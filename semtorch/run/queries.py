@@ -71,6 +71,18 @@ class Queries:
         (uses,) = sample_uses(self.study, [self.study.index(word)])
         return examples(self.study, [typical_uses(self.study, uses, check_count(topn))])
 
+    def frames(self, word: str, topn: int = 10) -> "pd.DataFrame":
+        """For model=features: the frames that the word gained and lost across its change."""
+        from semtorch.explore.frames import changed_frames
+
+        return changed_frames(self.study, self.study.index(word), topn)
+
+    def stalk(self, query: str, **options: Any) -> str:
+        """Every observation of a word, lined up on it. The options are those of `concordance`."""
+        from semtorch.explore.frames import lined_up
+
+        return lined_up(self.concordance(query, **options))
+
     def concordance(
         self,
         query: str,

@@ -29,6 +29,7 @@ from semtorch.version import __version__
 
 log = logging.getLogger(__name__)
 
+_CONTEXT_SETTINGS = ("contexts", "ngram", "labels", "parser")
 _RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "learning_rate")
 
 
@@ -173,13 +174,15 @@ def _plain(value: Any) -> Any:
 
 def _job(header: dict[str, Any]) -> dict[str, Any]:
     """All that must be the same for a checkpoint to be resumed. The device and the threads may differ."""
-    settings = header["settings"]
+    settings, model = header["settings"], header["settings"]["model"]
+
     return {
         "the texts": header["store"],
         "the periods": header["periods"],
         **({"data.filter": settings["data"]["filter"]} if settings["data"]["filter"] else {}),
         "data.min_count": settings["data"]["min_count"],
         **{f"model.{key}": settings["model"][key] for key in _RESUMED_SETTINGS},
+        **{f"model.{key}": model[key] for key in _CONTEXT_SETTINGS if model["contexts"] not in (None, "window")},
         "seed": settings["seed"],
         "reproducible": settings["reproducible"],
     }

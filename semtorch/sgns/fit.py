@@ -7,6 +7,7 @@ import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,9 @@ from semtorch.sgns.callbacks import Meter, Saver
 from semtorch.sgns.kernels.choice import choose_kernel
 from semtorch.sgns.kernels.contract import padded_width
 from semtorch.sgns.modules import MODULES, SkipGram
+from semtorch.sgns.pairs import as_pairs
 from semtorch.sgns.sampler import draws_per_tile
+from semtorch.vectors.frames import Frames
 from semtorch.vectors.period_vectors import PeriodVectors
 
 log = logging.getLogger(__name__)
@@ -41,9 +44,14 @@ class _SafeCheckpointIO(TorchCheckpointIO):
         return saved
 
 
-def build_module(corpus: Corpus, settings: TrainSettings) -> SkipGram:
+def build_module(corpus: Corpus, settings: TrainSettings, frames: Frames | None = None) -> SkipGram:
     """Everything that can refuse the job, before any file is touched."""
     model, trainer = settings.model, settings.trainer
+    if frames:  # periods that share no frame are separate models, though they train together
+        corpus, model = (
+            as_pairs(corpus, frames, model.name == "joint", settings.seed),
+            replace(model, name="joint", window=1),
+        )
     shape = padded_width(model.dim), model.window, draws_per_tile(model)
     kernel = choose_kernel(
         trainer.accelerator, trainer.kernel, settings.threads or usable_cores(), settings.reproducible, *shape
@@ -52,12 +60,12 @@ def build_module(corpus: Corpus, settings: TrainSettings) -> SkipGram:
 
 
 def fit(
-    module: SkipGram, settings: TrainSettings, header: dict[str, Any], checkpoint_path: Path | None
+    module: SkipGram, corpus: Corpus, settings: TrainSettings, header: dict[str, Any], checkpoint_path: Path | None
 ) -> tuple[PeriodVectors, dict[str, Any]]:
     """Train, or go on from `checkpoint_path`. Returns the vectors and the training metrics."""
     model = settings.model
     log.info("Training %s: dim %d, %d epochs, %s.", model.name, model.dim, model.epochs, module.kernel)
-    description = checkpoint.describe(module.corpus, header)
+    description = checkpoint.describe(corpus, header)
     saver = Saver(checkpoint_path, settings.trainer.checkpoint_seconds, description)
     meter = Meter(settings.trainer.progress)
     with _lightning_contained(), saver.catching_signals():

@@ -44,7 +44,7 @@ class Sampler:
         self.stride = len(corpus.words) + 1  # the extra first word stands for all rare ones, and is never kept
         shape, uses = (len(corpus.periods), self.stride), corpus.counts.data
         keep, input_row, output_row = np.zeros(shape, np.float32), np.zeros(shape, np.int32), np.zeros(shape, np.int32)
-        has_row = uses >= corpus.min_count
+        has_row = (uses >= corpus.min_count) & (corpus.counts.indices < (corpus.first_context or self.stride))
         rows = np.where(has_row, np.cumsum(has_row) - 1, NO_ROW)
         input_load = np.zeros(has_row.sum(), np.float32)
         output_load = np.zeros(len(corpus.words) if shared_contexts else has_row.sum(), np.float32)
@@ -56,7 +56,11 @@ class Sampler:
             used = start + np.flatnonzero(has_row[start:stop] | shared_contexts)
             words, counts = corpus.counts.indices[used], uses[used]
             contexts = words if shared_contexts else rows[used]
-            chance, weights = keep_probability(counts, settings.sample), counts**_NEGATIVE_POWER
+            chance, weights = (
+                keep_probability(counts, settings.sample),
+                counts**_NEGATIVE_POWER * (words >= corpus.first_context),
+            )
+
             cells = period, words + 1
             keep[cells], input_row[cells], output_row[cells] = chance, rows[used], contexts
             tables.append(_negative_table(contexts, weights, max(weights.sum() * slots_per_weight, 4096), random))

@@ -25,7 +25,9 @@ def export(run: Run, out: str | os.PathLike[str], period: str | None = None) -> 
     for file, vectors in zip(files, chosen.values(), strict=True):
         path = Path(out).expanduser() / file
         if run.vectors.is_sparse:
-            _save_sparse(path, vectors, run.vectors.words)
+            _save_sparse(
+                path, vectors, frames.names.to_pylist() if (frames := run.vectors.frames) else run.vectors.words
+            )
         else:
             vectors.save_word2vec_format(path)
     return result

@@ -8,6 +8,7 @@ import pandas as pd
 from semtorch.change.table import named_words
 from semtorch.errors import SemtorchError
 from semtorch.explore.analogies import read_analogies, score_analogies
+from semtorch.explore.frames import lined_up
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text, sentences, word_lists
@@ -32,6 +33,9 @@ def word(run: Run, word: str) -> Result:
             0, as_text(finding.filter(["word", "change", "q_value", "shape", "change_point", "flags"]).to_frame().T)
         )
     shown.append(f"Neighbours\n{word_lists(details['neighbours'], 'neighbour')}")
+    if run.vectors.frames:
+        details["frames"] = frames = run.frames(word)
+        shown += [f"Frames {status}: {'; '.join(found)}" for status, found in frames.groupby("status")["frame"]]
     if study.why_no_texts is None:
         details["examples"] = run.examples(word)
         shown += [
@@ -97,4 +101,4 @@ def concordance(run: Run, word: str, **options: Any) -> Result:
     found, step = table.attrs["matches"], -(-len(table) // _SHOWN_SENTENCES) or 1
     sample = f" The file has a random {len(table):,}; task.limit=null gives all." * (found > len(table))
     conclusion = f"{found:,} uses match.{sample}"
-    return Result("concordance", {"matches": found}, table, shown=sentences(table[::step]), conclusion=conclusion)
+    return Result("concordance", {"matches": found}, table, shown=lined_up(table[::step]), conclusion=conclusion)

@@ -9,6 +9,8 @@ from scipy import sparse
 
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.files import read_array, read_json, write_array, write_json
+from semtorch.vectors.feature_vectors import FeatureVectors
+from semtorch.vectors.frames import Frames
 from semtorch.vectors.word_vectors import WordVectors
 
 _SPARSE_FIELDS = ("data", "indices", "indptr")
@@ -25,6 +27,7 @@ class PeriodVectors:
     row_words: np.ndarray  # each row's index in `words`, rising within a period
     table: Any  # (rows, dim), dense or sparse
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
+    frames: Frames | None = None  # what the columns are, for model=features
 
     @classmethod
     def stack(
@@ -63,9 +66,11 @@ class PeriodVectors:
         if self.counts is not None:
             uses = self.counts[[period]]
             used = {self.words[word]: count for word, count in zip(uses.indices, uses.data.tolist(), strict=True)}
-        return WordVectors(
-            [self.words[index] for index in indices.tolist()], vectors, self.periods[period], used, self.tokenizer
-        )
+        parts = [self.words[index] for index in indices.tolist()], vectors, self.periods[period], used, self.tokenizer
+        if self.frames is None:
+            return WordVectors(*parts)
+        counts = self.frames.counts[slice(*self.row_offsets[period : period + 2])]
+        return FeatureVectors(self.frames._replace(counts=counts), *parts)
 
     def pooled(self, most_words: int | None = None) -> WordVectors:
         """Each word's mean over all periods, by count. `most_words` keeps to the most frequent."""
@@ -97,7 +102,13 @@ class PeriodVectors:
         """Returns the part's entry for the manifest."""
         write_json(folder / "words.json", self.words)
         arrays = {"row_offsets": self.row_offsets, "row_words": self.row_words}
-        for name, matrix in (("table", self.table), ("counts", self.counts)):
+        if self.frames:
+            write_json(folder / "frames.json", self.frames.names.to_pylist())
+        for name, matrix in (
+            ("table", self.table),
+            ("counts", self.counts),
+            ("frames", self.frames and self.frames.counts),
+        ):
             if sparse.issparse(matrix):
                 arrays |= {f"{name}_{part}": getattr(matrix, part) for part in _SPARSE_FIELDS}
             elif matrix is not None:
@@ -105,7 +116,12 @@ class PeriodVectors:
         for name, array in arrays.items():
             write_array(folder / f"{name}.npy", array)
         layout = "sparse" if self.is_sparse else "dense"
-        return {"layout": layout, "dim": self.table.shape[1], "counts": self.counts is not None}
+        return {
+            "layout": layout,
+            "dim": self.table.shape[1],
+            "counts": self.counts is not None,
+            "frames": bool(self.frames),
+        }
 
     @classmethod
     def load(cls, folder: Path, periods: list[str], part: dict[str, Any]) -> "PeriodVectors":
@@ -121,4 +137,9 @@ class PeriodVectors:
         counts = matrix("counts", (len(periods), len(words))) if part["counts"] else None
         is_dense = part["layout"] == "dense"
         table = read_array(folder / "table.npy") if is_dense else matrix("table", (len(rows), part["dim"]))
-        return cls(words, periods, counts, offsets, rows, table)
+        frames = None
+        if part.get("frames"):
+            import pyarrow as pa
+
+            frames = Frames(pa.array(read_json(folder / "frames.json"), pa.string()), matrix("frames", table.shape))
+        return cls(words, periods, counts, offsets, rows, table, frames=frames)

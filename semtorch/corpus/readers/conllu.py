@@ -10,6 +10,7 @@ from semtorch.corpus.words import WORD
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
+ARCS = "<arcs>"  # a column: a line for each sentence, with each word, its head and its relation
 _FIELDS = 10
 _ID = re.compile(r"\d+([-.]\d+)?")
 
@@ -21,11 +22,12 @@ class Sentence(NamedTuple):
 
 
 def read_sentences(file: OpenFile, settings: DataSettings) -> Iterator[Sentence]:
-    sentence = Sentence(1, {}, [])
+    sentence, lines = Sentence(1, {}, []), list[int]()
     for number, line in enumerate(file.lines(settings), 1):
         if line.isspace():
             if sentence.words:
-                yield sentence
+                yield _checked(sentence, lines, file.place)
+            lines = []
             sentence = Sentence(number + 1, {} if sentence.words else sentence.comments, [])
         elif line.startswith("#"):
             key, _, value = line[1:].partition("=")
@@ -39,8 +41,22 @@ def read_sentences(file: OpenFile, settings: DataSettings) -> Iterator[Sentence]
                 )
             if fields[0].isdecimal():
                 sentence.words.append(fields)
+                lines.append(number)
     if sentence.words:
-        yield sentence
+        yield _checked(sentence, lines, file.place)
+
+
+def _checked(sentence: Sentence, lines: list[int], place: str) -> Sentence:
+    for number, (line, fields) in enumerate(zip(lines, sentence.words, strict=True), 1):
+        if int(fields[0]) != number:
+            raise SemtorchError(
+                f"{place}, line {line}: word {fields[0]} should be {number}. Put a blank line between sentences."
+            )
+        if fields[6] != "_" and not (fields[6].isdecimal() and number != int(fields[6]) <= len(lines)):
+            raise SemtorchError(
+                f"{place}, line {line}: the head {fields[6]} is no other word of its sentence. Mend it."
+            )
+    return sentence
 
 
 def _counted(fields: list[str], form: str, wanted: str) -> str:
@@ -51,26 +67,33 @@ def _counted(fields: list[str], form: str, wanted: str) -> str:
 
 
 def read_conllu(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
-    def record(first: Sentence, forms: list[str], counted: list[str]) -> Record:
+    def record(first: Sentence, forms: list[str], counted: list[str], arcs: list[str]) -> Record:
         columns = {key: value for key, value in first.comments.items() if not key.startswith("text")}
         date = find_columns(list(columns), settings, file.place)[1]
         words = None if settings.tokens == "form" else "\n".join(counted)
-        return Record(first.line, "\n".join(forms), columns[date] if date else None, columns, words)
+        return Record(
+            first.line, "\n".join(forms), columns[date] if date else None, columns | {ARCS: "\n".join(arcs)}, words
+        )
 
     first, in_document, size = None, False, 0
     lines: list[str] = []
     counted: list[str] = []
+    arcs: list[str] = []
     for sentence in read_sentences(file, settings):
         starts_document = any(key.startswith("newdoc") for key in sentence.comments)
         if first is None or starts_document or not in_document:
             if first:
-                yield record(first, lines, counted)
-            first, in_document, size, lines, counted = sentence, starts_document, 0, [], []
+                yield record(first, lines, counted, arcs)
+            first, in_document, size, lines, counted, arcs = sentence, starts_document, 0, [], [], []
         forms = ["_".join(fields[1].split()) for fields in sentence.words]
         lines.append(" ".join(forms))
         if settings.tokens != "form":
-            counted.append(" ".join(map(_counted, sentence.words, forms, [settings.tokens] * len(forms))))
+            forms = list(map(_counted, sentence.words, forms, [settings.tokens] * len(forms)))
+            counted.append(" ".join(forms))
+        arcs.append(
+            "\t".join(f"{form} {f[6]} {f[7].replace(' ', '_')}" for form, f in zip(forms, sentence.words, strict=True))
+        )
         if (size := size + len(lines[-1])) > MOST_CHARACTERS:
             raise too_long(file.place, first.line)
     if first:
-        yield record(first, lines, counted)
+        yield record(first, lines, counted, arcs)

@@ -112,6 +112,16 @@ function neighbours(lists) {
   ];
 }
 
+function frames(rows) {
+  const side = (status) => html("div", {}, html("h3", {}, `Frames ${status}`), html("table", {}, html("tbody", {},
+    rows.filter((row) => row.status === status).map((row) => html("tr", {}, html("td", {}, row.frame),
+      html("td", { class: "number" }, `${whole(row.before)} → ${whole(row.after)}`))))));
+  return rows.length > 0 && [
+    html("div", { class: "sides" }, side("lost"), side("gained")),
+    quiet(`Counts among ${whole(rows[0].uses_before)} uses before and ${whole(rows[0].uses_after)} after. The star is the word.`),
+  ];
+}
+
 function senses(rows, width) {
   return rows.map((row) => {
     const shares = periods.map((period) => row[`share_${period}`]), percent = shares.map((share) => `${Math.round(100 * share)}%`);
@@ -134,6 +144,7 @@ function openWord(row) {
     section ? [
       overTime(rowsOf(section.trajectory), width),
       section.examples && sentences(rowsOf(section.examples)),
+      section.frames && frames(rowsOf(section.frames)),
       section.senses && senses(rowsOf(section.senses), width),
       neighbours(section.neighbours),
       html("h3", {}, "Map"),

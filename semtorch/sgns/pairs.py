@@ -1,0 +1,42 @@
+"""Skip-gram on other contexts than a window (Levy and Goldberg 2014): each (word, frame) is a sentence of two."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from semtorch.corpus.corpus import Corpus
+from semtorch.errors import SemtorchError
+from semtorch.vectors.frames import Frames
+
+
+def as_pairs(corpus: Corpus, frames: Frames, shared_contexts: bool, seed: int) -> Corpus:
+    """The same words and rows, with the frames as further words that are only contexts. A period is one document."""
+    (offsets, row_words), cells, first = corpus.rows(), frames.counts.tocoo(), len(corpus.words)
+    period, contexts = np.searchsorted(offsets, cells.row, "right") - 1, cells.col.astype(np.int64)
+    if not shared_contexts:
+        contexts = np.unique(period * len(frames.names) + contexts, return_inverse=True)[1]
+    counts = cells.data.astype(np.int64)
+    sizes = np.bincount(period, counts, len(corpus.periods)).astype(np.int64)
+    if not sizes.all():
+        raise SemtorchError(
+            f"Period {corpus.periods[sizes.argmin()]} has no frames. Use longer periods, or lower data.min_count."
+        )
+    pairs = np.repeat(np.stack([row_words[cells.row], first + contexts], axis=1).astype(np.int32), counts, axis=0)
+    random = np.random.default_rng(seed)
+    for part in np.split(pairs.view(np.int64)[:, 0], sizes.cumsum()[:-1]):
+        random.shuffle(part)
+    store, size = copy.copy(corpus.store), first + contexts.max() + 1
+    store.tokens, store.sentence_offsets = pairs.ravel(), np.arange(0, pairs.size + 1, 2)
+    store.document_offsets = 2 * np.append(0, sizes.cumsum())
+    of_contexts = sparse.csr_array((counts, (period, contexts)), (len(sizes), size - first))
+    return replace(
+        corpus,
+        store=store,
+        document_period=np.arange(len(sizes), dtype=np.int32),
+        words=corpus.words + [""] * (size - first),
+        word_of_type=np.arange(size, dtype=np.int32),
+        counts=sparse.hstack([corpus.counts, of_contexts], "csr"),
+        first_context=first,
+    )
