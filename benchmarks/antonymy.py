@@ -1,7 +1,7 @@
 """Conceptual vectors: python -m benchmarks.antonymy WORDNET FOLDER [fit]. The two bases are kept in FOLDER.
 
-`fit` writes the scorer's weights anew. It sees a base without links, the training pairs of the lexical split and random
-pairs of their words. The validation pairs chose the clues; the test pairs and the GRE questions chose nothing.
+`fit` writes the scorer's weights anew. It sees a base without links, the training pairs of the lexical split, and
+random pairs of their words. The validation pairs chose the clues; the test pairs and the GRE questions chose nothing.
 """
 
 import json

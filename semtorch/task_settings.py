@@ -183,7 +183,7 @@ class TransferTask(_Counts):
     name: str = "transfer"
     targets: Any = None
     vectors: Any = None  # glove, corpus, a file or a run; None is the checkpoint's, or else glove
-    period: str | None = None  # of that run; None pools all
+    vector_period: str | None = None  # of that run; None pools all
     encoder: str | None = None
     metric: str = "euclidean"
     estimator: str = "auto"
@@ -214,6 +214,7 @@ class SensesTask:
     name: str = "senses"
     word: str | None = None
     sentence: str | None = None
+    pos: str | None = None
 
 
 @dataclass

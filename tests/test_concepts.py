@@ -111,8 +111,19 @@ def test_the_context_chooses_among_opposites():
 
 
 def test_meaning_travels_through_definitions_and_negation_turns_it(small):
-    strongest = {word: small.concepts(word)["concept"][0] for word in ("blaze", "chilly", "icy", "nippy", "not alive")}
-    assert strongest == {"blaze": "Heat", "chilly": "Cold", "icy": "Cold", "nippy": "Cold", "not alive": "Death"}
+    strongest = {
+        word: small.concepts(word)["concept"][0]
+        for word in ("blaze", "chilly", "icy", "nippy", "not alive", "isn't hot", "no, it is hot")
+    }
+    assert strongest == {
+        "blaze": "Heat",
+        "chilly": "Cold",
+        "icy": "Cold",
+        "nippy": "Cold",
+        "not alive": "Death",
+        "isn't hot": "Cold",
+        "no, it is hot": "Heat",
+    }
     assert learn(antonymy=False).distance("icy", "hot") < 0.1 < 1 < small.distance("icy", "hot")
     assert small.metrics["moves"][-1] < 0.02 and small.metrics["senses_without_vector"] == 1
     with pytest.raises(KeyError, match="'blorp' has no vector"):
@@ -136,10 +147,10 @@ def test_scores_kinds_and_opposites_in_context(small):
 
 def test_a_chinese_base_needs_no_spaces():
     thesaurus = pd.DataFrame(
-        {"concept": ["炎热", "寒冷", "车辆"], "words": ["温暖，火焰", "冰雪", "汽车"], "scalar": ["寒冷", "", ""]}
+        {"concept": ["炎热", "寒冷", "车辆"], "words": ["热，火焰", "冰雪", "汽车"], "scalar": ["寒冷", "", ""]}
     )
     base = semtorch.train(
-        pd.DataFrame({"word": ["凉快"], "definition": ["天气不温暖"]}), model="concepts", thesaurus=thesaurus
+        pd.DataFrame({"word": ["凉快"], "definition": ["天气不太热"]}), model="concepts", thesaurus=thesaurus
     )
     assert base.concepts("凉快")["concept"][0] == "寒冷"
     assert base.antonymy("凉快", "火焰")["score"][0] > 0.5
@@ -238,6 +249,8 @@ def test_the_slides_behaviour_holds_on_wordnet(wordnet):
     assert wordnet.distance("anteater", "mammal") < wordnet.distance("anteater", "train") - 0.3
     life, death = (set(wordnet.nearest(word, 30)["word"]) for word in ("life", "death"))
     assert {"alive", "living"} & life and {"dying", "decease"} & death and len(life & death) < 3
+    assert wordnet.lexicon.find("women") == wordnet.lexicon.find("woman")
+    assert "financial" in wordnet.disambiguate("banks", "The banks lent money.")["definition"][0]
     assert wordnet.distance(wordnet.anti("VEHICLE"), "VEHICLE") < 1e-3
     assert wordnet.distance(wordnet.anti("EXISTENCE"), "INEXISTENCE") < 1e-3
     manti = slides(wordnet).table.query("measure == 'Manti'")["ours"].tolist()

@@ -178,6 +178,7 @@ def test_the_source_that_differs_is_named_and_the_page_keeps_text_as_text(tmp_pa
         "<b>Google" not in (page := (tmp_path / "coherence.html").read_text(encoding="utf-8"))
         and "&lt;b&gt;Google" in page
     )
+    assert coherence(counts=typed(a=[0.1, 0, 0, 0], b=[0.2, 0, 0, 0])).table["verdict"][0] == "unclear"
     with pytest.raises(SemtorchError, match="DOAJ is the only source"):
         coherence(counts=typed(DOAJ=base))
 

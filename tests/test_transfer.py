@@ -149,4 +149,5 @@ def test_vectors_come_from_a_run_a_download_or_an_encoder(tmp_path, monkeypatch)
     assert embeddings.from_file(own).index_to_key == ["other"] and "sea1" in embeddings.from_file(None)
 
     encoded = transfer(frame, targets=["sea1", "sea3"], encoder=write_encoder(tmp_path / "encoder"), **words).table
+    assert (encoded["estimate"][0], encoded["estimator"][0]) == (encoded["true"][0], "counted")
     assert encoded["mcshane_whitney"][0] == pytest.approx(encoded["true"][0], abs=1e-3)

@@ -39,8 +39,9 @@ def read_word_list(
 
 def named_words(given: Any, setting: str) -> list[str]:
     """The same where a list may also be written `a,b`. A name with a file's ending is a file."""
+    given = str(given) if isinstance(given, int) else given
     is_word = isinstance(given, str) and not (Path(given).suffix[1:].islower() and len(Path(given).suffix) == 4)
-    return read_word_list(given.split(",") if is_word and "/" not in given else given, setting) or []
+    return read_word_list(given.replace("，", ",").split(",") if is_word and "/" not in given else given, setting) or []
 
 
 def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None) -> pd.DataFrame:

@@ -149,11 +149,11 @@ class Base:
         """The same for the best opposites in the whole vocabulary: `base.opposites("light", "weight")`."""
         return self._opposites.of_word(word, context, check_count(topn))
 
-    def disambiguate(self, word: str, sentence: str) -> pd.DataFrame:
-        """The word's senses, the likeliest in this sentence first."""
+    def disambiguate(self, word: str, sentence: str, pos: str | None = None) -> pd.DataFrame:
+        """The word's senses, the likeliest in this sentence first. `pos` is noun, verb, adj or adv."""
         from semtorch.concepts.senses import disambiguate
 
-        return disambiguate(self, word, sentence)
+        return disambiguate(self, word, sentence, pos)
 
     def coherence(self, topn: int = 1000) -> pd.DataFrame:
         """The senses that disagree most with their stated relations."""

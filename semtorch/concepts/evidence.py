@@ -92,11 +92,13 @@ class Clues:
         profile = self.profile(np.arange(self._graph.senses.shape[0]))
         return Profile(*(part.T.tocsr() for part in profile)), profile.breadth()
 
-    def against_all(self, one: Profile) -> np.ndarray:
-        """(words, clues), for one word."""
+    def against_all(self, one: Profile, one_sense: bool = False) -> np.ndarray:
+        """(words, clues), for one word. With `one_sense`, clues that cannot tell its senses apart are left out."""
         columns, breadths = self._everyone
 
         def clue(left: str, middle: sparse.csr_array | None, right: str) -> np.ndarray:
+            if one_sense and left == "itself":
+                return np.zeros(breadths.shape[1], np.float32)
             row = getattr(one, left) if middle is None else getattr(one, left) @ middle
             return row.data @ getattr(columns, right)[row.indices]
 

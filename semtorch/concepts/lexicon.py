@@ -8,8 +8,8 @@ from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import NotFoundError, suggest
 
 MARK = "#ant#"
-_ENDINGS = [ending.split(">") for ending in "ies>y ied>y s> es> ed>e ed> ing>e ing> er> est> er>e est>e".split()]  # noqa: SIM905
-_SURE_ENDINGS = 8  # the others would make `corn` of `corner`
+_ENDINGS = re.findall(r"(\w+)>(\w*)", "ies>y ied>y s> es> men>man ed>e ed> ing>e ing> er>e est>e er> est>")
+_SURE_ENDINGS = 9  # the others would make `corn` of `corner`
 _NEGATIONS = frozenset(
     "not no non never without lack lacks lacking absence devoid opposite unable fail fails failure neither nor "  # noqa: SIM905
     "cannot deficient inability deprive deprived "
@@ -24,7 +24,9 @@ _GRAMMAR = frozenset(
 )
 _CLAUSE_ENDS = {"but", "that", "which", "who", "when", "because", "in", "on", "for", "by", "from", "with", "as"}
 _SCOPE = 3  # words that a negation governs
-_CLAUSES = re.compile(r"[;:().；。：（）]")
+_CLAUSES, _PAUSES = re.compile(r"[;:().!?；。：（）！？]"), re.compile(r"[,，]|\bnot (?:only|just)\b", re.IGNORECASE)
+_CONTRACTED = re.compile(r"\b[a-z]+n['’]t\b", re.IGNORECASE)
+_CHINESE_NEGATION = re.compile(r"(没有|[不没无非未])[太很大]?(.+)")
 _PREFIXES = (
     "un",
     "in",
@@ -64,7 +66,7 @@ class Lexicon:
         return Tokenizer(language="zh" if chinese else None, terms=chinese)
 
     def find(self, word: str) -> int | None:
-        return self._lemma(spelling(word))
+        return self._lemma(spelling(word)) if word is not None and word == word else None
 
     def get(self, word: str) -> int:
         if (found := self.find(word)) is None:
@@ -92,9 +94,10 @@ class Lexicon:
 
     def read(self, text: str) -> Iterator[tuple[int, float, bool]]:
         """Each content word, its share of its token, and whether a negation or an antonym mark governs it."""
-        for clause in _CLAUSES.split(text):
-            for number, part in enumerate(re.split(MARK, clause, flags=re.IGNORECASE)):
-                tokens, governed, at = self.tokenizer.tokenize(part), 0, 0
+        for clause in _CLAUSES.split(_CONTRACTED.sub("not", text)):
+            marked = enumerate(re.split(MARK, clause, flags=re.IGNORECASE))
+            for number, part in ((number, part) for number, stretch in marked for part in _PAUSES.split(stretch)):
+                tokens, governed, at = self._tokens(part), 0, 0
                 while at < len(tokens):
                     token, phrase = (
                         tokens[at],
@@ -110,6 +113,19 @@ class Lexicon:
                         yield from ((word, 1 / len(found), bool(number or governed)) for word in found)
                         governed, at = max(governed - 1, 0), at + is_phrase
                     at += 1
+
+    def _tokens(self, text: str) -> list[str]:
+        """The segmenter keeps 不热 whole. Unless the base has it so, it is a negation and a word."""
+        tokens = self.tokenizer.tokenize(text)
+        if self.tokenizer.language is None:
+            return tokens
+        splits = [
+            token not in self.index and token not in _NEGATIONS and _CHINESE_NEGATION.fullmatch(token)
+            for token in tokens
+        ]
+        return [
+            part for token, split in zip(tokens, splits, strict=True) for part in (split.groups() if split else [token])
+        ]
 
     def negated_forms(self) -> Iterable[tuple[int, int, int]]:
         """Pairs of words that look opposed, as happy and unhappy do, with the number of their pattern."""

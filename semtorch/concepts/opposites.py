@@ -82,8 +82,7 @@ class Opposites:
             words = a[rows].astype(int), b[rows].astype(int)
             profiles = self.profiles(*words, context)
             odds = log_odds(self.clues.between(*profiles))
-            if context is None:
-                odds = np.where(self._stated[words] > 0, np.maximum(odds, 0) + _STATED, odds)
+            odds = np.where(self._stated[words] > 0, np.maximum(odds, 0) + _STATED * (context is None), odds)
             if self.base.links:
                 alike = row_products(self.base.graph.senses[words[0]], self.base.graph.senses[words[1]]) > 0
                 odds = np.where(alike & (self._stated[words] == 0), np.minimum(odds, -_STATED), odds)
@@ -99,7 +98,7 @@ class Opposites:
         base, index = self.base, np.array([self.base.lexicon.get(word)])
         senses, listed = self._weights(index, context)
         profile = self.clues.profile(index, senses, listed)
-        odds = log_odds(self.clues.against_all(profile))
+        odds = log_odds(self.clues.against_all(profile, one_sense=context is not None))
         # What the dictionary states of a sense counts as much as that sense does here.
         weight_of = dict(zip(senses.indices, senses.data / senses.data.max(initial=1e-30), strict=True))
         stated = np.zeros(len(odds), np.float32) if context is not None else self._stated[index].toarray()[0]

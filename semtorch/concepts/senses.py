@@ -1,5 +1,6 @@
 """Senses: telling them apart in a sentence, and finding those that disagree with their stated relations."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from semtorch.concepts.algebra import angular_distance
 from semtorch.concepts.graph import averaging, matrix
 from semtorch.concepts.learning import in_blocks
+from semtorch.concepts.lexicon import spelling
 from semtorch.errors import NotFoundError
 from semtorch.vectors.search import row_products, unit_rows
 
@@ -39,12 +41,28 @@ def contexts(base: "Base", sentences: list[str], words: np.ndarray) -> sparse.cs
     return said - said * _own(base, words)
 
 
-def disambiguate(base: "Base", word: str, sentence: str) -> pd.DataFrame:
-    index, members = base.lexicon.get(word), base.dictionary.members
-    candidates = members[members["word"] == base.lexicon.words[index]].assign(row=0)
+def disambiguate(base: "Base", word: str, sentence: str, pos: str | None) -> pd.DataFrame:
+    """`banks` has its own senses and those of `bank`. After an article, a word is no verb."""
+    lemmas, members = {base.lexicon.get(word), *base.lexicon.lemmas(spelling(word))}, base.dictionary.members
+    candidates = (
+        members[members["word"].isin([base.lexicon.words[lemma] for lemma in lemmas])]
+        .drop_duplicates("sense")
+        .assign(row=0)
+    )
+    parts = base.dictionary.senses["pos"].to_numpy()[candidates["sense"]]
+    if pos:
+        candidates = candidates[parts == ("r" if pos.lower().startswith("adv") else pos[0].lower())]
+    elif re.search(rf"\b(the|an?) {re.escape(word)}\b", sentence, re.IGNORECASE) and (parts != "v").any():
+        candidates = candidates[parts != "v"]
     if candidates.empty:
-        raise NotFoundError(f"{word!r} is only in the thesaurus, so it has no senses. Add its definitions.")
-    table = fit_in_context(base, contexts(base, [sentence], np.array([index])), candidates)
+        raise NotFoundError(f"The dictionary has no sense of {word!r}{f' as {pos}' * bool(pos)}. Add its definitions.")
+    said = base.mentions([sentence])
+    said.data[np.isin(said.indices, list(lemmas))] = 0
+    if not said.data.any():
+        raise NotFoundError(
+            f"The base knows no other word of this sentence, so nothing tells the senses of {word!r} apart."
+        )
+    table = fit_in_context(base, said, candidates)
     table = table.join(base.dictionary.senses[["pos", "definition"]], on="sense")
     strongest = base.senses[table["sense"].to_numpy()].toarray()
     table["concept"] = np.where(strongest.any(axis=1), np.array(base.thesaurus.names)[strongest.argmax(axis=1)], "")

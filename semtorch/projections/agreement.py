@@ -13,6 +13,7 @@ from semtorch.projections.coherence import Agreement, Coherence
 PAIR_COLUMNS = ["term", "source", "other", "r", "low", "high", "words", "chi_squared", "verdict"]
 SOURCE_COLUMNS = ["term", "source", "cluster", "pc1", "pc2", "pc1_share", "pc2_share"]
 _NAMED_PAIRS = 8
+_LEAST_PROJECTED = 4  # words above 0; with fewer, one or two counts make the whole correlation
 _NUMBERS_AT_ONCE = 1 << 18
 
 
@@ -59,6 +60,8 @@ def compare_sources(
 def _add_rows(rows: dict[str, list[tuple]], term: str, sources: list[str], found: Agreement) -> None:
     for a, b in combinations(range(len(sources)), 2):
         r, low, high = found.r[a, b], found.low[a, b], found.high[a, b]
+        if (np.asarray(found.units[[a, b]]) > 0).sum(axis=1).min() < _LEAST_PROJECTED:
+            low = high = np.nan  # type: ignore[assignment]
         verdict = "agree" if low > 0 else "disagree" if high < 0 else "unclear"
         rows["pairs"].append(
             (term, sources[a], sources[b], r, low, high, found.units.shape[1], found.chi_squared[a, b], verdict)

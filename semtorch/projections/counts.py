@@ -12,7 +12,7 @@ from semtorch.corpus.sources import read_table
 from semtorch.errors import SemtorchError
 from semtorch.intervals import wilson
 
-_COUNT = re.compile(r"(\d{1,3}(?:([ ,.'’])\d{3})(?:\2\d{3})*|\d+(?:\.0)?|\d(?:\.\d+)?e\+?\d+)")
+_COUNT = re.compile(r"([1-9]\d{0,2}(?:([ ,.'’])\d{3})(?:\2\d{3})*|\d+(?:\.0)?|\d(?:\.\d+)?e\+?\d+)")
 _UNKNOWN = ("", "na", "n/a", "nan", "-", "?")
 _LAYOUT = "It needs the columns source, term and word, and either both and total, or projection."
 
@@ -79,6 +79,7 @@ def read_typed(given: str | os.PathLike[str] | pd.DataFrame, encoding: str | Non
     both, total = numbers("both"), numbers("total")
     default = "typed" if isinstance(given, pd.DataFrame) else Path(given).stem
     keys = table.reindex(columns=["source", "term", "word"], fill_value=default)
+    keys["source"] = keys.groupby(keys["source"].str.casefold())["source"].transform("first")
     for line in keys.index[(keys == "").any(axis=1)][:1]:
         raise SemtorchError(f"{place}, line {line} lacks its source, term or word. Write them in every row.")
     for line in keys.index[keys.map(str.casefold).duplicated()][:1]:

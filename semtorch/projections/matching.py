@@ -26,6 +26,8 @@ def build_trie(store: Store, phrases: Sequence[str]) -> Trie:
     (words, word_of_type), tokenizer = store.words, store.tokenizer
     spellings = [{tuple(tokenizer.tokenize(phrase)), (tokenizer.normalize(phrase),)} for phrase in phrases]
     for phrase, found in zip(phrases, spellings, strict=True):
+        if "*" in phrase:
+            raise SemtorchError(f"{phrase!r} has a wildcard, and only whole words are counted. List each form.")
         if () in found:
             raise SemtorchError(f"{phrase!r} has no letter or digit, so it cannot be counted. Leave it out.")
     needed = sorted({word for found in spellings for spelling in found for word in spelling})

@@ -30,17 +30,21 @@ def antonymy(
     context: str | None = None,
     topn: int = 10,
 ) -> Result:
-    if bool(path) == bool(word):
-        raise SemtorchError("task=antonymy needs task.word, with task.other or task.context if you like; or task.path.")
+    if bool(path) == bool(word) or (path and (context or other)):
+        raise SemtorchError(
+            "task=antonymy needs task.word, with task.other or task.context if you like; or task.path alone."
+        )
     if path:
         with open_text(Path(path).expanduser()) as stream:
             lines = list(stream)
         return (
             _questions(base, lines, path)
-            if "::" in "".join(lines[:20])
-            else _pairs(base, Path(path).expanduser(), context)
+            if any(_QUESTION.fullmatch(line) for line in lines[:20] if not line.startswith("#"))
+            else _pairs(base, Path(path).expanduser())
         )
     if other:
+        for each in (word, other):
+            base.lexicon.get(str(each))
         table = base.antonymy(str(word), other, context).assign(manti=base.manti(str(word), other, context))
         return Result("antonymy", table.iloc[0].to_dict(), table)
     table = base.opposites(str(word), context, topn)
@@ -58,20 +62,24 @@ def _manti(base: Base, table: pd.DataFrame) -> np.ndarray:
     return values
 
 
-def _pairs(base: Base, path: Path, context: str | None) -> Result:
+def _pairs(base: Base, path: Path) -> Result:
     lines = [(number, [cell for cell in cells if cell]) for number, cells in read_lines(path)]
     labelled = 2 * sum(cells[-1].lower() in _LABELS and len(cells) == 3 for _, cells in lines) > len(lines)
     rows: list[tuple[Any, ...]] = []
     for number, cells in lines:
         if len(cells) == 2 + labelled and (not labelled or cells[2].lower() in _LABELS):
             rows.append((*cells[:2], _LABELS[cells[2].lower()] if labelled else np.nan))
-        elif rows or number == lines[-1][0]:  # above the first pair, it is a title or a header
+        elif (
+            rows
+            or number == lines[-1][0]
+            or (len(cells) > 1 and cells[0].islower() and not cells[0].startswith("word"))
+        ):  # above the first pair, it is a title or a header
             raise SemtorchError(f"{path}, line {number} needs two words, and 1 or 0 if the others have that. Mend it.")
     pairs = pd.DataFrame(
-        rows[bool(rows) and rows[0][0].lower() in ("word", "word1") and not labelled :],
+        rows[bool(rows) and re.fullmatch(r"word[ _]?[1a]?", rows[0][0].lower()) is not None and not labelled :],
         columns=["word", "other", "label"],
     )
-    table = base.antonymy(pairs["word"], pairs["other"], context)
+    table = base.antonymy(pairs["word"], pairs["other"])
     if not table["score"].notna().any():
         raise SemtorchError(f"No pair of {path} has both its words in the base. Check the file's language.")
     called, metrics = table["score"] >= 0.5, {"pairs": len(table), "coverage": table["score"].notna().mean()}

@@ -43,12 +43,12 @@ def concepts(base: Base, word: str | None = None, context: str | None = None, to
     )
 
 
-def senses(base: Base, word: str | None = None, sentence: str | None = None) -> Result:
+def senses(base: Base, word: str | None = None, sentence: str | None = None, pos: str | None = None) -> Result:
     """A word's sense in a sentence; with neither, the accuracy on the dictionary's examples."""
     if bool(word) != bool(sentence):
         raise SemtorchError("task=senses needs both task.word and task.sentence, or neither.")
     if word and sentence:
-        table = base.disambiguate(word, sentence)
+        table = base.disambiguate(word, sentence, pos)
         return Result(
             "senses",
             {"definition": table["definition"][0]},

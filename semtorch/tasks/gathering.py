@@ -1,6 +1,7 @@
 """What the tasks on projections share: finding the sources, and getting each one's counts."""
 
 import logging
+import re
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -132,12 +133,17 @@ class Sources:
             found.append(Counts.of(name, both, totals))
             if not term_totals.all():
                 self.notes.append(f"{name} never has the term {listed(np.array(words[0])[term_totals == 0])}.")
+        if self.uses_corpus:
+            self._note_readings([*terms, *universe])
         if self.typed is not None:
             found += [from_typed(self.typed, name, *spelled(name)) for name in self.typed["source"].unique()]
         found += [client.counts() for client in clients]
         for counts in found:
-            names = np.array(spelled(counts.source)[1])
-            if (unknown := np.isnan(counts.projections).any(axis=0)).any():
+            (own_terms, names), missing = map(np.array, spelled(counts.source)), np.isnan(counts.projections)
+            if (absent := missing.all(axis=1)).any() and not absent.all():
+                self.notes.append(f"{counts.source} has no counts for the term {listed(own_terms[absent])}.")
+                missing = missing[~absent]
+            if (unknown := missing.any(axis=0)).any():
                 self.notes.append(
                     f"{counts.source} has no count for {listed(names[unknown])}, so that projection is unknown."
                 )
@@ -147,6 +153,18 @@ class Sources:
                     "its counts are estimates, or of different dates."
                 )
         return found
+
+    def _note_readings(self, phrases: list[str]) -> None:
+        tokenizer = self._assignment.selection.store.tokenizer
+        changed = [phrase for phrase in phrases if re.search(r"[^\w\s'’.-]", phrase) and phrase.isascii()]
+        if changed and not tokenizer.verbatim:
+            self.notes.append(
+                f"Signs are not counted: {listed([f'{p} is {chr(32).join(tokenizer.tokenize(p))}' for p in changed])}."
+            )
+        if tokenizer.language == "zh":
+            self.notes.append(
+                "Chinese is counted by whole words. To count strings inside longer words too, set data.language=lzh."
+            )
 
     def trained_on_corpus(self) -> Run:
         """Quick vectors of all the texts together."""

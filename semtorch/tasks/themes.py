@@ -61,6 +61,7 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
         (period, names[n], means[p, n], standing[p, n])
         for p, period in enumerate(periods)
         for n in np.argsort(-standing[p])[:topn]
+        if standing[p, n] > 0
     ]
     table = pd.DataFrame(rows, columns=["period", "concept", "mean", "strength"])
     drawn = table[table["period"].isin(periods[:: -(-len(periods) // 8)])].copy()

@@ -29,7 +29,7 @@ def transfer(
     universe: Any = None,
     targets: Any = None,
     vectors: Any = None,
-    period: str | None = None,
+    vector_period: str | None = None,
     encoder: str | None = None,
     metric: str = "euclidean",
     estimator: str = "auto",
@@ -60,7 +60,11 @@ def transfer(
     with announcing(sources.settings.trainer.progress):
         phrases = [*terms, *universe, *targets]
         # Vectors first: a mistake in them must not wait for a slow service.
-        rows = np.zeros((len(phrases), 1)) if sources.dry_run else _embed(phrases, vectors, period, encoder, sources)
+        rows = (
+            np.zeros((len(phrases), 1))
+            if sources.dry_run
+            else _embed(phrases, vectors, vector_period, encoder, sources)
+        )
         counts = sources.count(terms, counted)
     if isinstance(counts, Result):
         return counts
@@ -79,6 +83,9 @@ def transfer(
         truth = pd.DataFrame(source.projections, columns=counted).reindex(columns=targets)
         tables.append(table.assign(true=truth.to_numpy().ravel()))
     table = pd.concat(tables, ignore_index=True)
+    # A target that is in the universe needs no estimate, and would flatter the errors.
+    is_known = table["word"].str.casefold().isin([word.casefold() for word in universe]) & table["true"].notna()
+    table.loc[is_known, ["estimate", "estimator"]] = table["true"].to_frame("estimate").assign(estimator="counted")
     if table["estimate"].isna().all():
         raise SemtorchError(f"Nothing can be estimated. {' '.join(sources.notes[-4:])}")
     errors, table = _errors(table), table.drop(columns=[f"loo_{name}" for name in ESTIMATORS])
@@ -156,7 +163,7 @@ def _errors(table: pd.DataFrame) -> pd.DataFrame:
             "estimator": name,
             "chosen": bool((own["estimator"] == name).any()),
             "leave_one_out": (own[f"loo_{name}"] ** 2).mean() ** 0.5,
-            "rmse": ((own[name] - own["true"]) ** 2).mean() ** 0.5,
+            "rmse": ((own[name] - own["true"])[own["estimator"] != "counted"] ** 2).mean() ** 0.5,
         }
         for source, own in table.groupby("source", sort=False)
         for name in ESTIMATORS
