@@ -25,7 +25,8 @@ def fit_in_context(base: "Base", said: sparse.csr_array, candidates: pd.DataFram
     graph, rows, senses = base.graph, candidates["row"].to_numpy(), candidates["sense"].to_numpy()
     own = graph.defining + graph.denying + 0.5 * averaging(graph.senses.T.tocsr())
     glosses = own[senses] + 0.5 * averaging(graph.similar[senses]) @ own
-    concepts = row_products(unit_rows(said @ base.words)[rows], base.senses[senses])
+    with_siblings = sparse.csr_array(base.space.generators.numpy() * (base.thesaurus.heights() <= 1))
+    concepts = row_products(unit_rows(said @ base.words)[rows], base.senses[senses] @ with_siblings)
     shared = row_products(unit_rows(said)[rows], unit_rows(glosses))
     score = concepts + _SHARED_WORDS * shared - _COMMONNESS * np.log(candidates["rank"])
     return candidates.assign(concepts=concepts, shared_words=shared, score=score)

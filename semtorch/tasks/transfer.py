@@ -85,7 +85,8 @@ def transfer(
     table = pd.concat(tables, ignore_index=True)
     # A target that is in the universe needs no estimate, and would flatter the errors.
     is_known = table["word"].str.casefold().isin([word.casefold() for word in universe]) & table["true"].notna()
-    table.loc[is_known, ["estimate", "estimator"]] = table["true"].to_frame("estimate").assign(estimator="counted")
+    table["estimate"] = table["estimate"].mask(is_known, table["true"])
+    table["estimator"] = table["estimator"].mask(is_known, "counted")
     if table["estimate"].isna().all():
         raise SemtorchError(f"Nothing can be estimated. {' '.join(sources.notes[-4:])}")
     errors, table = _errors(table), table.drop(columns=[f"loo_{name}" for name in ESTIMATORS])
