@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/python train.py experiment=demo
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -23,5 +23,5 @@ gpu: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[contextual,parse,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[contextual,parse,slurm,dev]"
 	touch $@

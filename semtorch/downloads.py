@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semtorch.errors import SemtorchError
-from semtorch.files import cache_folder, replacing
+from semtorch.files import cache_folder, remove_scratch, replacing
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ def download(resource: Resource) -> Path:
     with FileLock(path.with_name(f".{path.name}.lock")):
         if path.exists():
             return path
+        remove_scratch(path)
         log.warning("Downloading %s (%s) to %s.", resource.name, resource.size, path.parent)
         try:
             with httpx.stream("GET", url, follow_redirects=True, timeout=60) as reply, replacing(path) as scratch:

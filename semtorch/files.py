@@ -8,6 +8,7 @@ import json
 import lzma
 import os
 import re
+import secrets
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -63,13 +64,19 @@ def open_text(path: Path, encoding: str = "utf-8", remedy: str = "Save it as UTF
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once it is whole and on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.partial")
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")  # two runs may fill one cache at once
     try:
         yield scratch
         flush_to_disk(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove_scratch(path: Path) -> None:
+    """What a killed writer of `path` left behind. The caller must know that no other is at work."""
+    for scratch in path.parent.glob(f".{path.name}.*partial"):
+        scratch.unlink()
 
 
 def flush_to_disk(path: Path) -> None:

@@ -14,6 +14,7 @@ from semtorch.errors import SemtorchError, did_you_mean
 Settings = TypeVar("Settings")
 
 MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom", "features", "concepts")
+SKIP_GRAM = ("joint", "sgns")
 FORMATS = ("text", "csv", "excel", "parquet", "json", "jsonl", "xml", "sogou", "html", "conllu")
 _FRAMES = ("ngrams", "arcs", "frames", "disjuncts")
 _CONTEXTS = {"features": _FRAMES} | dict.fromkeys(("joint", "sgns", "svd"), ("window", *_FRAMES))
@@ -141,7 +142,8 @@ class ModelSettings:
 @dataclass
 class TrainerSettings:
     accelerator: str = "auto"
-    devices: int = 1
+    devices: int = 1  # on each node
+    num_nodes: int = 1
     kernel: str = "auto"
     checkpoint_seconds: float = 60.0
     progress: bool = True
@@ -151,11 +153,8 @@ class TrainerSettings:
         _check_choice("trainer.kernel", self.kernel, KERNELS)
         _check_choice("trainer.progress", self.progress, (True, False))
         _check_range("trainer.checkpoint_seconds", self.checkpoint_seconds, 0, whole=False)
-        if self.devices != 1:
-            raise SemtorchError(
-                f"trainer.devices={self.devices} is not supported: a run uses one device. "
-                "Leave it out; threads=N sets the number of CPU cores."
-            )
+        _check_range("trainer.devices", self.devices, 1, 256)
+        _check_range("trainer.num_nodes", self.num_nodes, 1, 1024)
 
 
 @dataclass
@@ -205,6 +204,11 @@ class TrainSettings:
         _check_range("seed", self.seed, 0, 2**63 - 1)
         _check_choice("overwrite", self.overwrite, (True, False))
         _check_choice("reproducible", self.reproducible, (True, False))
+        if self.trainer.devices * self.trainer.num_nodes > 1 and self.model.name not in SKIP_GRAM:
+            raise SemtorchError(
+                f"model={self.model.name} uses one device. Leave out trainer.devices and num_nodes; threads=N sets "
+                "the number of CPU cores."
+            )
         if self.threads is not None:
             _check_range("threads", self.threads, 1, 1024)
 

@@ -1,8 +1,10 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import torch
+from hydra.core.global_hydra import GlobalHydra
 
 import semtorch
 from tests.corpora import QUICK, topic_frame
@@ -32,6 +34,22 @@ def corpus_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def saved_run(corpus_file, tmp_path_factory):
     return semtorch.train(corpus_file, out=tmp_path_factory.mktemp("run"), period="10y", **QUICK)
+
+
+@pytest.fixture
+def call(monkeypatch, tmp_path, capsys):
+    """Run a program in this process, in an empty folder, and return what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(program, *arguments):
+        monkeypatch.setattr(sys, "argv", ["program", *map(str, arguments)])
+        try:
+            program.main()
+        finally:
+            GlobalHydra.instance().clear()
+        return capsys.readouterr().out
+
+    return call
 
 
 def pytest_runtest_setup(item):

@@ -8,29 +8,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from hydra.core.global_hydra import GlobalHydra
 
 import semtorch
 from semtorch.cli import evaluate, train
 
 ROOT = Path(__file__).parents[1]
 QUICK = ["model.dim=16", "model.sample=0", "model.epochs=3"]
-
-
-@pytest.fixture
-def call(monkeypatch, tmp_path, capsys):
-    """Run a program in this process, in an empty folder, and return what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(program, *arguments):
-        monkeypatch.setattr(sys, "argv", ["program", *map(str, arguments)])
-        try:
-            program.main()
-        finally:
-            GlobalHydra.instance().clear()
-        return capsys.readouterr().out
-
-    return call
 
 
 def test_train_then_evaluate(call, corpus_file, tmp_path):
@@ -67,7 +50,7 @@ def test_train_then_evaluate(call, corpus_file, tmp_path):
 )
 def test_values_arrive_as_typed(call, monkeypatch, argument, section, key, value):
     seen = []
-    monkeypatch.setattr("semtorch.run.training.train_with", lambda settings, _: sys.exit(seen.append(settings)))
+    monkeypatch.setattr("semtorch.run.training.train_with", lambda settings, *_: sys.exit(seen.append(settings)))
     with pytest.raises(SystemExit):
         call(train, "experiment=demo", argument)
     assert getattr(getattr(seen[0], section), key) == value

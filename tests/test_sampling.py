@@ -23,7 +23,7 @@ def test_each_epoch_visits_every_token_once(corpus, together, monkeypatch):
     monkeypatch.setattr("semtorch.sgns.plan.STEP_TOKENS", 5000)
     plan, visits = Plan(corpus, 3, 1, together), np.zeros(len(corpus.store.tokens), int)
     token_period = np.repeat(corpus.document_period, np.diff(corpus.store.document_offsets))
-    for step in map(plan.__getitem__, range(len(plan))):
+    for step in map(plan.stretch, range(len(plan))):
         assert together or len(set(step.blocks[:, PERIOD])) == 1
         for block in step.blocks:
             visits[block[START] : block[STOP]] += 1
@@ -32,7 +32,7 @@ def test_each_epoch_visits_every_token_once(corpus, together, monkeypatch):
 
 
 def test_the_order_of_training_is_blind_to_dates(corpus):
-    starts = Plan(corpus, 1, 1, True)[0].blocks[:, START]
+    starts = Plan(corpus, 1, 1, True).stretch(0).blocks[:, START]
     assert abs(spearmanr(starts, np.arange(len(starts))).statistic) < 0.15
 
 

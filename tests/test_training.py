@@ -123,7 +123,8 @@ def test_one_period_gives_plain_vectors(corpus_file):
         ({"dims": 3}, "Did you mean dim"),
         ({"dim": 0}, "model.dim=0"),
         ({"model": "glove"}, "joint, sgns"),
-        ({"devices": 2}, "one device"),
+        ({"devices": 2, "model": "ppmi"}, "one device"),
+        ({"num_nodes": 2}, "NODE_RANK"),
         ({"learning_rate": 1.0, "window": 50, "negatives": 50}, "diverged"),
     ],
 )

@@ -1,8 +1,10 @@
 """Arguments as people type them become overrides that Hydra reads as they were meant."""
 
 import csv
+import importlib.util
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +39,27 @@ def group_choices(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
+def is_sweep(arguments: list[str]) -> bool:
+    return any(argument in ("-m", "--multirun") or argument.lower() == "hydra.mode=multirun" for argument in arguments)
+
+
+def typed_values(overrides: list[str]) -> dict[str, str]:
+    """One job's overrides, as a user would type them."""
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+
+    values = {
+        override.key_or_group: override.value() for override in OverridesParser.create().parse_overrides(overrides)
+    }
+    return {
+        key: str(value).replace("'", "").replace(", ", ",") if isinstance(value, list) else str(value)
+        for key, value in values.items()
+        if value is not None
+    }
+
+
 def to_overrides(arguments: list[str], types: dict[str, Any], groups: tuple[str, ...]) -> list[str]:
     """Flags, then overrides. Values are quoted, so `苹果`, `~/x` and `1900_1950` stay text until converted."""
-    sweep = "-m" in arguments or "--multirun" in arguments
+    sweep = is_sweep(arguments)
     own_configs = any(argument.startswith(("--config-", "-cd", "-cp")) for argument in arguments)
     typed_keys = {argument.partition("=")[0].lstrip("+") for argument in arguments}
     flags, overrides = [], []
@@ -52,6 +72,8 @@ def to_overrides(arguments: list[str], types: dict[str, Any], groups: tuple[str,
         elif not equals:
             raise SemtorchError(f"{argument!r} is not of the form key=value. Put quotes around a value with spaces.")
         elif key.startswith(("hydra.", "hydra/")):
+            if key == "hydra/launcher":
+                _check_launcher(value, sweep)
             overrides.append(argument)
         elif key in groups:
             for choice in value.split(",") if sweep else [value]:
@@ -69,22 +91,31 @@ def to_overrides(arguments: list[str], types: dict[str, Any], groups: tuple[str,
     return flags + overrides
 
 
+def _check_launcher(name: str, sweep: bool) -> None:
+    if not sweep:
+        raise SemtorchError(f"hydra/launcher={name} starts the jobs of a sweep. Add -m, also for a single job.")
+    if name.startswith(("slurm", "local", "submitit")) and not importlib.util.find_spec("submitit"):
+        raise SemtorchError(f'hydra/launcher={name} needs submitit. In the checkout: pip install ".[slurm]"')
+    if "slurm" in name and not shutil.which("sbatch"):
+        raise SemtorchError("This machine has no sbatch. Start from a login node, or try hydra/launcher=local.")
+
+
 def _value(key: str, text: str, kind: Any, sweep: bool) -> str:
     if text == "null" and key not in _NULL_IS_TEXT:
         return text
     if key in ("data.path", "task.path", "task.counts") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
-        return _quoted(text)
+        return quoted(text)
     if sweep and not text.startswith("["):
-        return ",".join(map(_quoted, _items(text)))
+        return ",".join(map(quoted, _items(text)))
     if sweep and kind is Any and not text.startswith("[[") and "],[" in text:
         return ",".join(_value(key, part, kind, False) for part in re.findall(r"\[[^]]*]", text))
     if key == "data.periods":
         pairs = re.findall(r"\[([^][]*)]", text[1:]) or [item for item in _items(text) if ":" in item]
         if pairs and (text[1:].count("[") or len(pairs) == len(_items(text))):
-            return _quoted([_items(pair.replace(":", ",")) for pair in pairs])
+            return quoted([_items(pair.replace(":", ",")) for pair in pairs])
     if kind is Any and ("," in text or text.startswith("[")):
-        return _quoted(_items(text))
-    return _quoted(text)
+        return quoted(_items(text))
+    return quoted(text)
 
 
 def _items(text: str) -> list[str]:
@@ -94,7 +125,7 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in next(csv.reader([inner], skipinitialspace=True, quotechar=quote), [])]
 
 
-def _quoted(value: str | list[Any]) -> str:
+def quoted(value: str | list[Any]) -> str:
     if isinstance(value, list):
-        return f"[{','.join(map(_quoted, value))}]"
+        return f"[{','.join(map(quoted, value))}]"
     return QuotedString(value, Quote.single).with_quotes()

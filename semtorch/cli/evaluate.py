@@ -1,6 +1,7 @@
 """evaluate.py and semtorch-evaluate."""
 
 import importlib
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,7 +64,7 @@ def main() -> None:
     launch("evaluate", USAGE, types, ("task", "experiment", "data", "model", "trainer"), evaluate)
 
 
-def evaluate(values: dict[str, Any]) -> None:
+def evaluate(values: dict[str, Any], in_sweep: bool) -> dict[str, Any]:
     name = values.get("task", {}).get("name")
     if name not in TASKS:
         raise SemtorchError(f"Say what to do with task=NAME, one of: {', '.join(TASKS)}. See --help.")
@@ -77,18 +78,19 @@ def evaluate(values: dict[str, Any]) -> None:
     figures = [kind.lower() for kind in ([figures] if isinstance(figures, str) else figures or [])]
     if set(figures) - set(_FIGURES):
         raise SemtorchError(f"figures={','.join(figures)} is not allowed. Choose among {','.join(_FIGURES)}, or null.")
-    from semtorch.tasks.results import free_folder
+    from semtorch.run.folder import reserving
     from semtorch.tasks.showing import as_text
 
-    out = Path(typed_out).expanduser() if typed_out else free_folder(Path("runs", name))
-    result = _run_task(name, task, checkpoint, _keywords(values), out)
-    if name not in _WRITE_THEMSELVES:
-        result.save(out, figures=figures)
+    with nullcontext(Path(typed_out).expanduser()) if typed_out else reserving(Path("runs", name)) as out:
+        result = _run_task(name, task, checkpoint, _keywords(values), out)
+        if name not in _WRITE_THEMSELVES:
+            result.save(out, figures=figures)
     table = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
     unscored = "No word is scored: that takes two periods with change.min_count uses of it."
     shown = result.shown if result.shown is not None else unscored if table.empty else as_text(table)
     for line in filter(None, [shown, result.conclusion, f"Saved in {out}."]):
         print(line)
+    return {"folder": str(out), **result.metrics}
 
 
 def _keywords(values: dict[str, Any]) -> dict[str, Any]:

@@ -2,49 +2,92 @@
 
 import os
 import sys
-import tempfile
 import textwrap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from semtorch.cli.arguments import CONF, group_choices, to_overrides
+from semtorch.cli.arguments import CONF, group_choices, is_sweep, quoted, to_overrides, typed_values
 from semtorch.errors import SemtorchError
 
 # Hydra only composes and sweeps: the folders and the printing are ours.
 _QUIET_HYDRA = ["hydra.output_subdir=null", "hydra.run.dir=.", "hydra/job_logging=none", "hydra/hydra_logging=none"]
 
 
-def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...], job: Callable[[Any], None]) -> None:
+Job = Callable[[dict[str, Any], bool], dict[str, Any] | None]  # from the values, and whether in a sweep, to figures
+
+
+def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...], job: Job) -> None:
     """Compose `conf/<name>.yaml` with the arguments, and call `job` with the result as plain values."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     if {"-h", "--help"} & set(sys.argv[1:]):
         print(_help(usage, types, groups))
         return
+    with _short_errors(), ExitStack() as stack:
+        arguments, folder = sys.argv[1:], None
+        sys.argv[1:] = [*to_overrides(arguments, types, groups), *_QUIET_HYDRA]
+        if is_sweep(arguments):
+            from semtorch.cli import sweeps
+            from semtorch.run.folder import reserving
 
-    def run(config: DictConfig) -> None:
-        with _short_errors():
-            if "data" in config and OmegaConf.is_missing(config.data, "path"):
-                raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
-            values: Any = OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
-            if HydraConfig.get().mode == RunMode.MULTIRUN:
-                print(f"\nJob {HydraConfig.get().job.num}: {' '.join(HydraConfig.get().overrides.task)}")
-                if values.get("out"):
-                    values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
-            job(values)
+            outs = [Path(a[4:]) for a in arguments if a.startswith("out=") and a != "out=null" and "," not in a]
+            folder = outs[-1].expanduser() if outs else stack.enter_context(reserving(Path("runs", "sweep")))
+            sweeps.open_sweep(folder)
+            sys.argv += [f"hydra.sweep.dir={quoted(str(folder / sweeps.RECORDS))}", "hydra.sweep.subdir=."]
+        os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come to us, unprinted
+        hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(
+            lambda config: _run(job, folder, config)
+        )()
+        if folder:
+            sweeps.compare_jobs(folder)
 
-    with _short_errors(), tempfile.TemporaryDirectory() as sweep_folder:
-        overrides = to_overrides(sys.argv[1:], types, groups)
-        sys.argv[1:] = [*overrides, *_QUIET_HYDRA, f"hydra.sweep.dir='{sweep_folder}'"]
-        hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(run)()
+
+def _run(job: Job, sweep: Path | None, config: DictConfig) -> None:
+    with _short_errors():
+        if "data" in config and OmegaConf.is_missing(config.data, "path"):
+            raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
+        values: Any = OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
+        if HydraConfig.get().mode == RunMode.MULTIRUN and values.get("out"):
+            values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
+        if sweep is None:
+            job(values, False)
+            return
+        from semtorch.cli.sweeps import record_job
+
+        number, settings = HydraConfig.get().job.num, typed_values(list(HydraConfig.get().overrides.task))
+        print(f"\nJob {number}: {' '.join(f'{key}={value}' for key, value in settings.items())}")
+        try:
+            outcome = job(values, True)
+        except Exception as error:  # the other jobs go on
+            if (message := _explain(error)) is None:
+                raise
+            outcome = {"error": message}
+            print(f"Error: {message}", file=sys.stderr)
+        if outcome is not None:
+            record_job(sweep, number, settings, outcome)
+
+
+def _explain(error: Exception) -> str | None:
+    """None for a fault of ours, which keeps its traceback."""
+    if isinstance(error, SemtorchError | OmegaConfBaseException | HydraException):
+        return str(error)
+    if type(error).__module__.startswith("submitit"):
+        cause = textwrap.shorten(str(error), 400)
+        return f"a job was refused or lost ({cause}). Its log is in the sweep's .sweep/.submitit folder."
+    if isinstance(error, OSError):
+        return f"{error}. Check the path, its permissions and the free disk space."
+    if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and "memory" in str(error).lower()):
+        return "the memory ran out. Lower model.dim, raise data.min_count, or use fewer periods."
+    return None
 
 
 @contextmanager
@@ -56,14 +99,10 @@ def _short_errors() -> Iterator[None]:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (SemtorchError, OmegaConfBaseException) as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {error}. Check the path, its permissions and the free disk space.")
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+    except Exception as error:
+        if (message := _explain(error)) is None:
             raise
-        sys.exit("Error: the memory ran out. Lower model.dim, raise data.min_count, or use fewer periods.")
+        sys.exit(f"Error: {message}")
 
 
 def _help(usage: str, types: dict[str, Any], groups: tuple[str, ...]) -> str:

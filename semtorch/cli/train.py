@@ -31,11 +31,14 @@ Examples:
       a transformer's view of some words, with their senses
   PROGRAM model=concepts out=runs/wordnet
       conceptual vectors from WordNet and Roget, which it downloads, for task=antonymy
-  PROGRAM -m data.path=news.csv seed=1,2,3
-      one run for each value
+  PROGRAM -m data.path=news.csv seed=1,2,3 out=runs/seeds
+      one run for each value, and a table that compares them; hydra/launcher=slurm sends them to a cluster
+  PROGRAM data.path=news.csv trainer.devices=2
+      one model on two GPUs, or in two CPU processes
 
 A stopped run goes on from its checkpoint when you repeat its command.
 """
+_COMPARED = ("tokens", "vocabulary", "scored_words", "significant_words", "loss", "words_per_second", "total_seconds")
 _SHOWN_WORDS = 15
 _SHOWN_NEIGHBOURS = 4
 
@@ -48,10 +51,9 @@ def main() -> None:
     )
 
 
-def _train(values: dict[str, Any]) -> None:
+def _train(values: dict[str, Any], in_sweep: bool) -> dict[str, Any] | None:
     if "task" in values:
-        evaluate(values)
-        return
+        return evaluate(values, in_sweep)
     settings = build_settings(TrainSettings, values)
     settings.check()
     from semtorch.run.training import train_with
@@ -61,10 +63,12 @@ def _train(values: dict[str, Any]) -> None:
         print("No data.path is set, so this is the bundled corpus of State of the Union addresses.")
     path = path or ("wordnet" if settings.model.name == "concepts" else None)
     name = re.search(r"\w[\w-]*", Path(str(path[0] if isinstance(path, list) and path else path or "sotu")).name)
-    run = train_with(settings, Path("runs", f"{name[0] if name else 'corpus'}-{settings.model.name}"))
+    run = train_with(settings, Path("runs", f"{name[0] if name else 'corpus'}-{settings.model.name}"), in_sweep)
+    if run is None:
+        return None
     if settings.model.name == "concepts":
         print(f"{run} is saved in {run.path}. coherence.csv lists the senses that disagree with their relations.")
-        return
+        return {"folder": str(run.path), **run.metrics}
     print_changes(run)
 
     if terms := run.metrics.get("split_terms"):
@@ -73,6 +77,8 @@ def _train(values: dict[str, Any]) -> None:
             "and give it as data.dictionary to keep them whole."
         )
     print(f"Saved in {run.path}. Open report.html there; the whole table is changes.csv.")
+    top = ", ".join(run.changes().dropna(subset="change")["word"].head(5))
+    return {"folder": str(run.path), **{key: run.metrics.get(key) for key in _COMPARED}, "top_words": top}
 
 
 def print_changes(run: "Run") -> None:

@@ -96,7 +96,6 @@ def write_base(base: Base, folder: Path, header: dict[str, Any]) -> None:
     write_json(folder / layout.METRICS, base.metrics)
     write_json(folder / layout.MANIFEST, header | {"parts": {"base": {"links": base.links}}})
     (folder / layout.UNFINISHED).unlink(missing_ok=True)
-    base.path = folder
 
 
 def load_base(folder: Path, header: dict[str, Any]) -> Base:

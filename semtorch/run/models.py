@@ -16,12 +16,11 @@ from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.counts.models import count_vectors
 from semtorch.errors import SemtorchError
-from semtorch.settings import TrainSettings
+from semtorch.settings import SKIP_GRAM, TrainSettings
+from semtorch.sgns.ranks import find_place
 from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
-
-SKIP_GRAM = ("joint", "sgns")
 
 
 @dataclass
@@ -47,7 +46,7 @@ def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -
         from semtorch.sgns.modules import with_epochs
 
         settings = replace(settings, model=with_epochs(settings.model, corpus))
-        module = build_module(corpus, settings, frames)
+        module = build_module(corpus, settings, find_place(settings.trainer), frames)
 
         def train(header: dict[str, Any], checkpoint: Path | None) -> Trained:
             vectors, metrics = fit(module, corpus, settings, header, checkpoint)

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 def settings_of(run: "Run | None", keywords: dict[str, Any]) -> TrainSettings:
     """A run's settings, or the defaults, changed by keywords. Those about the run's machine and folder are reset."""
+    if any(key.endswith("num_nodes") and value != 1 for key, value in keywords.items()):
+        raise SemtorchError("A task runs on one node. Leave out trainer.num_nodes; trainer.devices=N works.")
     if run is None:
         return TrainSettings().with_keywords(keywords)
     saved = build_settings(TrainSettings, json.loads(json.dumps(run.settings)))

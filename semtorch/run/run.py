@@ -148,6 +148,7 @@ class Run(Queries):
         """Write a run folder. It never replaces another run."""
         with layout.claim(Path(path).expanduser()) as folder:
             self.write(folder)
+        self.path = folder
 
     def write(self, folder: Path) -> None:
         """Fill a claimed folder. The manifest comes last, so a folder that has one is whole."""
@@ -172,7 +173,6 @@ class Run(Queries):
         manifest = {**self.header, "format": FORMAT, "format_version": FORMAT_VERSION, "parts": parts}
         write_json(folder / layout.MANIFEST, manifest)
         (folder / layout.UNFINISHED).unlink(missing_ok=True)
-        self.path = folder
         self.report(folder / layout.REPORT)  # last, so that nothing that goes wrong in it can cost the run
 
     def report(self, path: str | os.PathLike[str], **keywords: Any) -> None:
@@ -192,6 +192,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         return _from_checkpoint(path)
     if not path.exists():
         raise SemtorchError(f"No such run folder or checkpoint: {path}. Check the path.")
+    layout.finish_replacing(path)
     if not (path / layout.MANIFEST).exists():
         if (path / layout.UNFINISHED).exists():
             raise SemtorchError(

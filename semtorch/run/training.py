@@ -23,7 +23,8 @@ from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing
 from semtorch.run.reopening import settings_to_resume
 from semtorch.run.run import FORMAT, FORMAT_VERSION, Run, load
-from semtorch.settings import TrainSettings
+from semtorch.settings import SKIP_GRAM, TrainSettings
+from semtorch.sgns.ranks import find_place
 from semtorch.vectors.importing import join_periods, read_vectors
 from semtorch.version import __version__
 
@@ -41,18 +42,25 @@ def train(data: Any = None, **keywords: Any) -> Any:
 
     The keywords are the command line's settings without their section: `periods=[1946, 1990, 2025]`, `period="10y"`,
     `model="sgns"`, `dim=300`, `seed=2`. With `out="runs/un"` the run is saved there, and resumes if it was stopped.
-    It returns a `Run`; with `model="concepts"`, `data` is a dictionary and it returns a `Base`.
+    It returns a `Run`; with `model="concepts"`, `data` is a dictionary and it returns a `Base`. On several nodes,
+    only the first returns a run.
     """
     return train_with(TrainSettings().with_keywords({"data.path": data, **keywords}))
 
 
-def train_with(settings: TrainSettings, default_out: Path | None = None) -> Any:
-    """Without `settings.out`, the run takes the first folder named after `default_out` that is free or its own."""
+def train_with(settings: TrainSettings, default_out: Path | None = None, keep_finished: bool = False) -> Any:
+    """Without `settings.out`, the run takes the first folder named after `default_out` that is free or its own.
+
+    With `keep_finished`, a run in `out` that has the same texts and settings is the result, as in a repeated sweep.
+    """
     started = time.perf_counter()
     settings.check()
-    out = None if settings.out is None else Path(settings.out).expanduser()
-    if out:
-        layout.check_writable(out, settings.overwrite, resumable=settings.model.name in models.SKIP_GRAM)
+    if find_place(settings.trainer).rank:
+        return _follow(settings)
+    home = None if settings.out is None else Path(settings.out).expanduser()
+    finished = load(home) if keep_finished and home and layout.is_run(home) and not settings.overwrite else None
+    if home and not isinstance(finished, Run):
+        layout.check_writable(home, settings.overwrite, resumable=settings.model.name in SKIP_GRAM)
     wanted = read_word_list(settings.change.words)
     # The run must not depend on these files.
     report = replace(settings.report, words=named_words(settings.report.words, "report.words") or None)
@@ -61,26 +69,32 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Any:
     with announcing(settings.trainer.progress), ExitStack() as held:
 
         def claim(job: dict[str, Any] | None) -> Path | None:
-            if out:
-                return held.enter_context(layout.claim(out, job, settings.overwrite))
-            for folder in layout.numbered(default_out) if default_out else ():
+            nonlocal home
+            if home:
+                return held.enter_context(layout.claim(home, job, settings.overwrite))
+            for home in layout.numbered(default_out) if default_out else ():
                 with suppress(layout.FolderTakenError):
-                    return held.enter_context(layout.claim(folder, job))
+                    return held.enter_context(layout.claim(home, job))
             return None
 
         if settings.model.name == "concepts":
-            return _train_concepts(settings, claim)
+            base = _train_concepts(settings, claim)
+            base.path = home
+            return base
         if settings.model.name == "vectors":
             run, folder = _align_imported(settings, wanted), None
         else:
-            settings = settings_to_resume(settings, out)
+            settings = settings_to_resume(settings, home)
             corpus = Corpus.open(settings.data)
             announce_corpus(corpus)
             scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
             settings, fit = models.prepare(corpus, settings, wanted)
             header = describe_run(settings, corpus)
-            # Only checkpoints need the folder early. Any other model leaves an old run whole until it has finished.
-            folder = claim(_job(header)) if settings.model.name in models.SKIP_GRAM else None
+            if finished and _outcome(finished.header) == _outcome(header):
+                log.info("%s holds this run already.", home)
+                return finished
+            # Only checkpoints need the folder early.
+            folder = claim(_job(header)) if settings.model.name in SKIP_GRAM else None
             trained = fit(header, folder / layout.CHECKPOINT if folder else None)
             del fit
             gc.collect()  # Lightning holds the trainer's weights in a cycle
@@ -88,7 +102,15 @@ def train_with(settings: TrainSettings, default_out: Path | None = None) -> Any:
         run.metrics["total_seconds"] = time.perf_counter() - started
         if folder := folder or claim(None):
             run.write(folder)
+    run.path = home
     return run
+
+
+def _follow(settings: TrainSettings) -> None:
+    """A further rank trains its share. Rank 0 alone scores and saves."""
+    corpus = Corpus.open(settings.data)
+    settings, fit = models.prepare(corpus, settings, None)
+    fit(describe_run(settings, corpus), None)
 
 
 def train_on(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None = None) -> models.Trained:
@@ -170,6 +192,12 @@ def describe_run(settings: TrainSettings, corpus: Corpus | None = None) -> dict[
 
 def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, Iterable) else str(value)
+
+
+def _outcome(header: dict[str, Any]) -> list[Any]:
+    """All that decides a run's results."""
+    settings = [header["settings"].get(key) for key in ("data", "model", "change", "report", "seed", "reproducible")]
+    return [header["semtorch_version"], header["store"], *settings]
 
 
 def _job(header: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typing import Any
 import pytorch_lightning as pl
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from torch.distributed import ReduceOp
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ class Saver(pl.Callback):
     def __init__(self, path: Path | None, seconds: float, description: dict[str, Any]) -> None:
         self.path, self.seconds, self.description = path, seconds, description
         self.due = time.monotonic() + seconds
-        self.signal: int | None = None
+        self.signal = self.stopped_by = 0  # the last that this process got, and the one that all ranks heeded
 
     @contextmanager
     def catching_signals(self) -> Iterator[None]:
@@ -81,13 +82,16 @@ class Saver(pl.Callback):
     def _note_signal(self, number: int, _: Any) -> None:
         self.signal = number
 
-    def on_train_start(self, *_: Any) -> None:
+    def on_train_start(self, trainer: pl.Trainer, module: Any) -> None:
         # Lightning's own handler would exit with status 0, and perhaps before we have saved.
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, self._note_signal)
+        if self.path and module.place.ranks > 1 and not self.path.exists():  # a rank may be lost at any time
+            trainer.save_checkpoint(self.path, weights_only=False)
 
     def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
-        trainer.should_stop = self.signal is not None
+        self.stopped_by = int(module.over_ranks([self.signal], ReduceOp.MAX)[0])
+        trainer.should_stop = bool(self.stopped_by)
         started = time.monotonic()
         if self.path and (trainer.should_stop or started >= self.due or trainer.global_step == len(module.plan)):
             trainer.save_checkpoint(self.path, weights_only=False)

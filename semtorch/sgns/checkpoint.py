@@ -11,7 +11,7 @@ from scipy import sparse
 
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
-from semtorch.files import check_format
+from semtorch.files import check_format, replacing
 from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
 
@@ -30,6 +30,14 @@ def describe(corpus: Corpus, header: dict[str, Any]) -> dict[str, Any]:
         "words": json.dumps(corpus.words),
         **{name: torch.from_numpy(array) for name, array in zip(names, arrays, strict=True)},
     }
+
+
+def write_checkpoint(path: Path, checkpoint: dict[str, Any]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        try:
+            torch.save(checkpoint, stream)
+        except RuntimeError as error:  # torch hides a full disk behind its failure to close the archive
+            raise error.__context__ if isinstance(error.__context__, OSError) else error from None
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

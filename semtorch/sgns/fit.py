@@ -6,7 +6,7 @@ import math
 import signal
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,20 @@ import torch
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
+from semtorch.compute import usable_devices
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
-from semtorch.files import replacing
-from semtorch.settings import TrainSettings, usable_cores
-from semtorch.sgns import checkpoint
+from semtorch.settings import DataSettings, TrainSettings, usable_cores
 from semtorch.sgns.callbacks import Meter, Saver
+from semtorch.sgns.checkpoint import describe, read_checkpoint, to_vectors, write_checkpoint
 from semtorch.sgns.kernels.choice import choose_kernel
 from semtorch.sgns.kernels.contract import padded_width
+from semtorch.sgns.launching import workers
 from semtorch.sgns.modules import MODULES, SkipGram
 from semtorch.sgns.pairs import as_pairs
+from semtorch.sgns.ranks import Place
 from semtorch.sgns.sampler import draws_per_tile
+from semtorch.sgns.strategy import Replicas, joined, shared_progress
 from semtorch.vectors.frames import Frames
 from semtorch.vectors.period_vectors import PeriodVectors
 
@@ -34,61 +37,92 @@ log = logging.getLogger(__name__)
 
 
 class _SafeCheckpointIO(TorchCheckpointIO):
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        with replacing(Path(path)) as scratch, scratch.open("wb") as stream:
-            torch.save(checkpoint, stream)
+    def __init__(self, saved: dict[str, Any] | None) -> None:
+        super().__init__()
+        self.saved = saved
 
-    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
-        saved = checkpoint.read_checkpoint(Path(path))
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        write_checkpoint(Path(path), checkpoint)
+
+    def load_checkpoint(self, *_: Any, **__: Any) -> dict[str, Any]:
+        saved, self.saved = self.saved or {}, None
         log.info("Resuming from step %d of %d.", saved["global_step"], saved["progress"]["steps"])
         return saved
 
 
-def build_module(corpus: Corpus, settings: TrainSettings, frames: Frames | None = None) -> SkipGram:
+def build_module(corpus: Corpus, settings: TrainSettings, place: Place, frames: Frames | None = None) -> SkipGram:
     """Everything that can refuse the job, before any file is touched."""
     model, trainer = settings.model, settings.trainer
     if frames:  # periods that share no frame are separate models, though they train together
-        corpus, model = (
-            as_pairs(corpus, frames, model.name == "joint", settings.seed),
-            replace(model, name="joint", window=1),
-        )
+        corpus = as_pairs(corpus, frames, model.name == "joint", settings.seed)
+        model = replace(model, name="joint", window=1)
+    _select_gpu(trainer.accelerator, place)
+    threads = max(1, (settings.threads or usable_cores()) // place.devices)
     shape = padded_width(model.dim), model.window, draws_per_tile(model)
-    kernel = choose_kernel(
-        trainer.accelerator, trainer.kernel, settings.threads or usable_cores(), settings.reproducible, *shape
-    )
-    return MODULES[model.name](corpus, model, settings.seed, kernel)
+    kernel = choose_kernel(trainer.accelerator, trainer.kernel, threads, settings.reproducible, *shape)
+    return MODULES[model.name](corpus, model, settings.seed, kernel, place)
+
+
+def _select_gpu(accelerator: str, place: Place) -> None:
+    kind = usable_devices(accelerator)[0]
+    if place.ranks == 1 or kind == "cpu":
+        return
+    present = torch.cuda.device_count() if kind == "cuda" else 0
+    if present < (place.devices if place.starts_workers else 1):
+        raise SemtorchError(
+            f"trainer.devices={place.devices} needs as many NVIDIA GPUs, and torch finds {present}. "
+            "Lower it, or add trainer.accelerator=cpu."
+        )
+    torch.cuda.set_device(place.device % present)  # srun may show each process only its own
+
+
+def run_trainer(module: SkipGram, settings: TrainSettings, place: Place, saver: Saver, *others: pl.Callback) -> None:
+    """What every rank does: join the others, go on from the checkpoint if there is one, and train."""
+    saved = read_checkpoint(saver.path) if saver.path and saver.path.exists() else None
+    device, alone = module.kernel.device, place.ranks == 1
+    with _lightning_contained(), nullcontext() if alone else joined(place, device, module.checksum()):
+        if not alone and (saved := shared_progress(saved, place.rank)):
+            saved.setdefault("state_dict", module.state_dict())  # rank 0 sends the weights as training starts
+        files, resumes = _SafeCheckpointIO(saved), saved is not None
+        del saved
+        trainer = pl.Trainer(
+            accelerator=device.type,
+            strategy="auto" if alone else Replicas(place, device),
+            devices=1,
+            num_nodes=place.nodes,
+            max_steps=len(module.plan),
+            deterministic=True if settings.reproducible and module.kernel.name == "reference" else None,
+            callbacks=[saver, *others],
+            plugins=[files, LightningEnvironment()] if alone else [files],
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+            use_distributed_sampler=False,
+        )
+        with saver.catching_signals():
+            # A resumed loader starts again, so it only ticks: the module finds its data by `global_step`.
+            trainer.fit(module, itertools.count(), ckpt_path="last.ckpt" if resumes else None, weights_only=True)
 
 
 def fit(
     module: SkipGram, corpus: Corpus, settings: TrainSettings, header: dict[str, Any], checkpoint_path: Path | None
 ) -> tuple[PeriodVectors, dict[str, Any]]:
     """Train, or go on from `checkpoint_path`. Returns the vectors and the training metrics."""
-    model = settings.model
-    log.info("Training %s: dim %d, %d epochs, %s.", model.name, model.dim, model.epochs, module.kernel)
-    description = checkpoint.describe(corpus, header)
+    model, ranks = settings.model, module.place.ranks
+    each = f" in each of {ranks} processes" * (ranks > 1)
+    log.info("Training %s: dim %d, %d epochs, %s%s.", model.name, model.dim, model.epochs, module.kernel, each)
+    description = describe(corpus, header)
     saver = Saver(checkpoint_path, settings.trainer.checkpoint_seconds, description)
     meter = Meter(settings.trainer.progress)
-    with _lightning_contained(), saver.catching_signals():
-        trainer = pl.Trainer(
-            accelerator=module.kernel.device.type,
-            devices=1,
-            max_steps=len(module.plan),
-            deterministic=True if settings.reproducible and module.kernel.name == "reference" else None,
-            callbacks=[saver, meter],
-            plugins=[_SafeCheckpointIO(), LightningEnvironment()],
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-        )
-        resume = checkpoint_path if checkpoint_path and checkpoint_path.exists() else None
-        # A resumed loader starts again, so it only ticks: the module finds its data by `global_step`.
-        trainer.fit(module, train_dataloaders=itertools.count(), ckpt_path=resume, weights_only=True)
+    for_workers = replace(settings, data=DataSettings(), model=module.settings)
+    with workers(module.corpus, for_workers, module.place) as place:
+        run_trainer(module, settings, place, saver, meter)
 
-    if saver.signal is not None:
+    if saver.stopped_by:
         if checkpoint_path:
             log.warning("Stopped, and saved to %s. Run the same command to go on.", checkpoint_path)
-        raise KeyboardInterrupt if saver.signal == signal.SIGINT else SystemExit(128 + saver.signal)
+        raise KeyboardInterrupt if saver.stopped_by == signal.SIGINT else SystemExit(128 + saver.stopped_by)
     if math.isnan(module.loss):
         raise SemtorchError("No word had a neighbour to learn from. Check data.text_column, or set model.sample=0.")
     speed = meter.tokens / meter.seconds if meter.tokens else math.nan
@@ -97,12 +131,13 @@ def fit(
     metrics = {
         "kernel": module.kernel.name,
         "device": module.kernel.device.type,
+        "processes": ranks,
         "epochs": model.epochs,
         "loss": module.loss,
         "training_seconds": meter.seconds,
         "words_per_second": speed,
     }
-    return checkpoint.to_vectors(description, module.inputs)[1], metrics
+    return to_vectors(description, module.inputs)[1], metrics
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """The Lightning modules. A step hands a few million words to the kernel, which updates the weights itself."""
 
 import math
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
+import torch.distributed as dist
 from torch import Tensor
 
 from semtorch.compute import require_memory
@@ -15,9 +18,11 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.settings import ModelSettings
 from semtorch.sgns import concurrency
+from semtorch.sgns.exchange import Exchange, round_edges, round_length, together
 from semtorch.sgns.kernels.choice import Kernel
 from semtorch.sgns.kernels.contract import ROW_ALIGNMENT, Weights, padded_width
-from semtorch.sgns.plan import Plan, count_tokens
+from semtorch.sgns.plan import STEP_TOKENS, Plan, count_tokens
+from semtorch.sgns.ranks import Place
 from semtorch.sgns.sampler import Sampler
 
 _LAST_RATE = 0.004  # as a share of the first, as in gensim
@@ -45,11 +50,11 @@ class SkipGram(pl.LightningModule):
     inputs: Tensor
     outputs: Tensor
 
-    def __init__(self, corpus: Corpus, settings: ModelSettings, seed: int, kernel: Kernel) -> None:
+    def __init__(self, corpus: Corpus, settings: ModelSettings, seed: int, kernel: Kernel, place: Place) -> None:
         super().__init__()
         assert settings.epochs
         self.automatic_optimization = False
-        self.corpus, self.settings, self.seed, self.kernel = corpus, settings, seed, kernel
+        self.corpus, self.settings, self.seed, self.kernel, self.place = corpus, settings, seed, kernel, place
         self.row_offsets, self.row_words = corpus.rows()
         output_rows = len(corpus.words) if self.shared_contexts else len(self.row_words)
         width = padded_width(settings.dim)
@@ -68,8 +73,19 @@ class SkipGram(pl.LightningModule):
         weights = 4 * width * (len(self.row_words) + output_rows)
         tables = 12 * len(self.corpus.periods) * len(self.corpus.words) + _WORKING_BYTES
         remedy = "Lower model.dim, raise data.min_count, or use fewer periods."
-        require_memory(weights + tables, self.kernel.device, remedy)
-        require_memory(2 * weights + tables, torch.device("cpu"), remedy)  # resuming and saving each take a copy
+        on_device = weights * min(self.place.ranks, 2) + tables  # among ranks, each keeps the weights last agreed on
+        on_host = (on_device if self.kernel.device.type == "cpu" else weights + tables) * self.place.devices
+        require_memory(on_device, self.kernel.device, remedy)
+        if self.place.device == 0:
+            require_memory(on_host + weights, torch.device("cpu"), remedy)  # resuming and saving each take a copy
+
+    def checksum(self) -> int:
+        job = self.settings, self.seed, self.plan.total_tokens, self.corpus.periods
+        return zlib.crc32(self.corpus.counts.data.astype(np.int64).tobytes(), zlib.crc32(repr(job).encode()))
+
+    def over_ranks(self, values: Any, operation: Any = dist.ReduceOp.SUM) -> list[float]:
+        tensor = torch.tensor(values, dtype=torch.float64)
+        return (together(dist.all_reduce, tensor, operation) if self.exchange else tensor).tolist()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         # It moves nothing. Lightning counts `global_step`, our place in the plan, by the steps of an optimizer.
@@ -87,29 +103,51 @@ class SkipGram(pl.LightningModule):
             concurrency.damping(self.sampler.output_load, concurrency.OUTPUT_STEPS, in_flight, self.settings),
         )
         self.pool = ThreadPoolExecutor(self.kernel.threads, initializer=torch.set_num_threads, initargs=(1,))
+        self.exchange = Exchange(self.inputs, self.outputs) if self.place.ranks > 1 else None
+        if self.exchange:
+            torch.set_num_threads(self.kernel.threads)
 
     def training_step(self, _: Any) -> None:
-        blocks, progress = self.plan[self.global_step]
-        tokens = count_tokens(blocks)
-        parts = -(-tokens // _PART_TOKENS) if self.device.type == "cpu" else 1
+        """Alone, one step of the plan. Among ranks, a step is cut into rounds, or several steps make one."""
+        step, place, totals = self.global_step, self.place, np.zeros(2)
+        blocks, progress, steps = self.plan.stretch(step)
+        if self.exchange:
+            job = self.plan.model_tokens(step), place.ranks
+            steps = max(1, int(round_length(progress[0], *job) / (progress[1] - progress[0])))
+            blocks, progress, steps = self.plan.stretch(step, steps)
+            edges = round_edges(progress, *job)
+            rounds = np.split(blocks, np.interp(edges[1:-1], progress, (0, len(blocks))).astype(int))
+            for number, (chosen, span) in enumerate(zip(rounds, pairwise(edges), strict=True)):
+                totals += self._train(chosen[place.rank :: place.ranks], span, [self.seed, step, number, place.rank])
+                self.exchange.end_round()
+        else:
+            totals += self._train(blocks, progress, [self.seed, step])
+        loss, pairs = self.over_ranks(totals)
+        if pairs:
+            self.loss = loss / pairs
+            if not self.loss < 4 * (1 + self.settings.negatives):  # several times the loss of untrained weights
+                raise SemtorchError(f"Training diverged (loss {self.loss:.3g}). Lower model.learning_rate.")
+        self.tokens_done += count_tokens(blocks)
+        for _ in range(steps):
+            self.optimizers().step()  # type: ignore[union-attr]
+
+    def _train(self, blocks: np.ndarray, progress: tuple[float, float], key: list[int]) -> np.ndarray:
+        """Returns the summed loss and the number of pairs."""
+        parts = -(-count_tokens(blocks) // (_PART_TOKENS if self.device.type == "cpu" else 2 * STEP_TOKENS))
         rates = (self.settings.learning_rate * (1 - (1 - _LAST_RATE) * np.linspace(*progress, parts + 1))).tolist()
-        seeds = np.random.SeedSequence([self.seed, self.global_step]).generate_state(parts).tolist()
+        seeds = np.random.SeedSequence(key).generate_state(parts).tolist()
 
         def train_part(part: int) -> list[float]:
             chosen = blocks[len(blocks) * part // parts : len(blocks) * (part + 1) // parts]
             windows = self.sampler.windows(chosen, seeds[part])
             if not len(windows.negatives):
                 return [0.0, 0.0]
+            if self.exchange:
+                self.exchange.note(windows)
             return self.kernel.train_windows(self.weights, windows, (rates[part], rates[part + 1]), self.lanes).tolist()
 
         each = self.pool.map if self.kernel.name == "numba" else map
-        loss, pairs = np.sum(list(each(train_part, range(parts))), axis=0)
-        if pairs:
-            self.loss = float(loss / pairs)
-            if not self.loss < 4 * (1 + self.settings.negatives):  # several times the loss of untrained weights
-                raise SemtorchError(f"Training diverged (loss {self.loss:.3g}). Lower model.learning_rate.")
-        self.tokens_done += tokens
-        self.optimizers().step()  # type: ignore[union-attr]
+        return np.sum([[0.0, 0.0], *each(train_part, range(parts))], axis=0)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["progress"] = {"tokens": self.tokens_done, "loss": self.loss, "steps": len(self.plan)}

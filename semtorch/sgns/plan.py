@@ -12,9 +12,10 @@ _BLOCK_TOKENS = (128, 4096)  # at least and at most; in between, a corpus has ab
 START, STOP, FIRST_SENTENCE, SENTENCES, PERIOD = range(5)
 
 
-class Step(NamedTuple):
+class Stretch(NamedTuple):
     blocks: np.ndarray
     progress: tuple[float, float]  # the share of its model's training that is done before and after it
+    steps: int
 
 
 def count_tokens(blocks: np.ndarray) -> int:
@@ -48,6 +49,7 @@ class Plan:
         else:
             by_period = blocks[np.argsort(blocks[:, PERIOD], kind="stable")]
             self._groups = np.split(by_period, np.cumsum(np.bincount(blocks[:, PERIOD]))[:-1])
+        self._tokens = [count_tokens(group) for group in self._groups]
         self._pieces = [min(-(-count_tokens(group) // STEP_TOKENS), len(group)) for group in self._groups]
         self._first_steps = np.cumsum([0, *self._pieces]) * epochs
         self._shuffled: tuple[int, int, np.ndarray] | None = None
@@ -55,12 +57,20 @@ class Plan:
     def __len__(self) -> int:
         return int(self._first_steps[-1])
 
-    def __getitem__(self, number: int) -> Step:
-        group = int(np.searchsorted(self._first_steps, number, "right")) - 1
-        blocks, pieces, done = self._groups[group], self._pieces[group], number - int(self._first_steps[group])
+    def _group(self, step: int) -> int:
+        return int(np.searchsorted(self._first_steps, step, "right")) - 1
+
+    def model_tokens(self, step: int) -> int:
+        """Over all epochs, for the model that this step trains."""
+        return self.epochs * self._tokens[self._group(step)]
+
+    def stretch(self, step: int, most_steps: int = 1) -> Stretch:
+        """Some steps from this one on. A stretch ends with its epoch."""
+        group = self._group(step)
+        blocks, pieces, done = self._groups[group], self._pieces[group], step - int(self._first_steps[group])
         epoch, piece = divmod(done, pieces)
         if self._shuffled is None or self._shuffled[:2] != (group, epoch):
             self._shuffled = group, epoch, np.random.default_rng([self.seed, group, epoch]).permutation(len(blocks))
-        chosen = self._shuffled[2][len(blocks) * piece // pieces : len(blocks) * (piece + 1) // pieces]
-        steps = pieces * self.epochs
-        return Step(blocks.take(chosen, axis=0), (done / steps, (done + 1) / steps))
+        steps, total = min(most_steps, pieces - piece), pieces * self.epochs
+        chosen = self._shuffled[2][len(blocks) * piece // pieces : len(blocks) * (piece + steps) // pieces]
+        return Stretch(blocks.take(chosen, axis=0), (done / total, (done + steps) / total), steps)

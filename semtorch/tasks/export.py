@@ -2,12 +2,12 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from semtorch.files import replacing
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 from semtorch.vectors.word_vectors import WordVectors
@@ -20,16 +20,12 @@ def export(run: Run, out: str | os.PathLike[str], period: str | None = None) -> 
     if len({file.lower() for file in files}) < len(files):
         files = [f"{number}-{file}" for number, file in enumerate(files, 1)]
     table = pd.DataFrame({"period": list(chosen), "words": [len(v) for v in chosen.values()], "file": files})
+    contexts = frames.names.to_pylist() if (frames := run.vectors.frames) else run.vectors.words
     result = Result("export", {"dim": run.vectors.table.shape[1], "periods": list(chosen)}, table)
-    result.save(out, also_writing=files)
     for file, vectors in zip(files, chosen.values(), strict=True):
-        path = Path(out).expanduser() / file
-        if run.vectors.is_sparse:
-            _save_sparse(
-                path, vectors, frames.names.to_pylist() if (frames := run.vectors.frames) else run.vectors.words
-            )
-        else:
-            vectors.save_word2vec_format(path)
+        sparse = partial(_save_sparse, vectors, contexts)
+        result.writers[file] = sparse if run.vectors.is_sparse else vectors.save_word2vec_format
+    result.save(out)
     return result
 
 
@@ -38,8 +34,7 @@ def _file_name(period: str) -> str:
     return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", period)[:80]
 
 
-def _save_sparse(path: Path, vectors: WordVectors, contexts: list[str]) -> None:
+def _save_sparse(vectors: WordVectors, contexts: list[str], path: Path) -> None:
     """What `scipy.sparse.load_npz` reads, with the names of the rows and columns beside it."""
     arrays = {name: getattr(vectors.vectors, name) for name in ("data", "indices", "indptr", "shape", "format")}
-    with replacing(path) as scratch, scratch.open("wb") as stream:
-        np.savez_compressed(stream, **arrays, words=vectors.index_to_key, contexts=contexts)
+    np.savez_compressed(path, **arrays, words=vectors.index_to_key, contexts=contexts)

@@ -1,7 +1,7 @@
 """task=report: a run's page again, with other words or without quotations."""
 
 import os
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,6 +16,6 @@ def report(run: Run, out: str | os.PathLike[str], **settings: Any) -> Result:
     lacking = run.study.why_no_texts
     conclusion = f"The page has no sentences and no chance bands. {lacking}" if lacking else ""
     result = Result("report", {}, pd.DataFrame({"file": [REPORT]}), shown="", conclusion=conclusion)
-    result.save(out, also_writing=[REPORT])
-    run.report(Path(out, REPORT), **{key: value for key, value in settings.items() if value is not None})
+    result.writers[REPORT] = partial(run.report, **{key: value for key, value in settings.items() if value is not None})
+    result.save(out)
     return result

@@ -1,10 +1,11 @@
 """What a task returns, and how it is saved without harming other files."""
 
 import os
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from semtorch.errors import SemtorchError
-from semtorch.files import read_json, replacing, write_csv, write_json
-from semtorch.run.folder import MANIFEST, METRICS, UNFINISHED, numbered
+from semtorch.files import flush_to_disk, read_json, write_csv, write_json
+from semtorch.run.folder import MANIFEST, METRICS, UNFINISHED
 
 
 @dataclass
@@ -27,46 +28,57 @@ class Result:
     shown: str | None = None  # printed in place of the table
     drawn: dict[str, pd.DataFrame] = field(default_factory=dict)  # tables for `semtorch.plot`, by file name
     name: str | None = None  # of the table's file, where that is not the task's
+    writers: dict[str, Callable[[Path], object]] = field(default_factory=dict)  # of files too large to hold as text
 
     def __post_init__(self) -> None:
         self.metrics = {
             key: value.item() if isinstance(value, np.generic) else value for key, value in self.metrics.items()
         }
 
-    def save(
-        self, out: str | os.PathLike[str], also_writing: Iterable[str] = (), figures: Iterable[str] = ("png",)
-    ) -> None:
+    def save(self, out: str | os.PathLike[str], figures: Iterable[str] = ("png",)) -> None:
         """Write metrics.json, the tables and the figures. It replaces only an earlier task's files."""
         folder = Path(out).expanduser()
-        tables = {f"{name}.csv": table for name, table in {self.name or self.task: self.table, **self.details}.items()}
-        pictures = {name: [f"{name}.{kind}" for kind in figures] for name, table in self.drawn.items() if len(table)}
-        names, ours = [METRICS, *tables, *self.texts, *chain(*pictures.values()), *also_writing], []
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            ours = list(read_json(folder / METRICS)["files"])
-        check_out(folder)
-        for name in names:
-            if (folder / name).exists() and name not in ours:
-                raise SemtorchError(f"{folder / name} exists, and no task wrote it. Choose another out=.")
-        write_json(folder / METRICS, {"task": self.task, **self.metrics, "files": sorted({*names, *ours})})
-        for name, table in tables.items():
-            write_csv(folder / name, table)
-        for name, text in self.texts.items():
-            with replacing(folder / name) as scratch:
-                scratch.write_text(text, encoding="utf-8", newline="\n")
-        for name, files in pictures.items():
-            if files:
+        tables = {self.name or self.task: self.table, **self.details}
+        writers: dict[str, Callable[[Path], object]] = {
+            **{f"{name}.csv": partial(write_csv, table=table) for name, table in tables.items()},
+            **{name: partial(_write_text, text) for name, text in self.texts.items()},
+            **self.writers,
+        }
+        for name, table in self.drawn.items():
+            if len(table) and figures:
                 from semtorch.report.figures import plot
 
-                figure = plot(self.drawn[name])
-            for file in files:
-                with replacing(folder / file) as scratch:
-                    figure.savefig(scratch, format=file.rpartition(".")[2])
+                writers |= dict.fromkeys((f"{name}.{kind}" for kind in figures), plot(table).savefig)
+        _write_together(folder, writers, {"task": self.task, **self.metrics})
+
+
+def _write_text(text: str, path: Path) -> None:
+    path.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _write_together(folder: Path, writers: dict[str, Callable[[Path], object]], metrics: dict[str, Any]) -> None:
+    """An earlier result stays until all new files are on disk, and metrics.json has figures only beside its own."""
+    check_out(folder)
+    ours = []
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        ours = list(read_json(folder / METRICS)["files"])
+    for name in (METRICS, *writers):
+        if (folder / name).exists() and name not in ours:
+            raise SemtorchError(f"{folder / name} exists, and no task wrote it. Choose another out=.")
+    files = sorted({METRICS, *writers, *ours})
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
+        for name, write in writers.items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            write(Path(scratch, name))
+            flush_to_disk(Path(scratch, name))
+        write_json(Path(scratch, METRICS), metrics | {"files": files})
+        write_json(folder / METRICS, {"unfinished": True, "files": files})
+        for name in (*writers, METRICS):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).replace(folder / name)
 
 
 def check_out(folder: Path) -> None:
     if folder.is_file() or (folder / MANIFEST).exists() or (folder / UNFINISHED).exists():
         raise SemtorchError(f"{folder} is a file or a run folder, which a task must not change. Choose another out=.")
-
-
-def free_folder(first: Path) -> Path:
-    return next(folder for folder in numbered(first) if not folder.exists())

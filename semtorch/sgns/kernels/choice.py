@@ -42,7 +42,7 @@ def choose_kernel(
     ]
     problem = f"it does not go with trainer.accelerator={accelerator}, reproducible={reproducible} and this hardware"
     for kernel, device_type in candidates:
-        device = torch.device(device_type)
+        device = torch.device(f"cuda:{torch.cuda.current_device()}" if device_type == "cuda" else device_type)
         try:
             train_windows = importlib.import_module(f"semtorch.sgns.kernels.{_MODULES[kernel]}").train_windows
             _try_out(train_windows, device, width, window, draws)

@@ -1,0 +1,50 @@
+"""A sweep's folder and its comparison table. Jobs may run on other machines, so each leaves its row in a file."""
+
+from pathlib import Path
+from typing import Any
+
+from semtorch.errors import SemtorchError
+from semtorch.files import read_json, write_csv, write_json
+
+TABLE = "sweep.csv"
+RECORDS = ".sweep"  # the rows, and the launcher's files
+_SHOWN_COLUMNS = 12
+
+
+def open_sweep(folder: Path) -> None:
+    if (folder / TABLE).exists() and not (folder / RECORDS).is_dir():
+        raise SemtorchError(f"{folder / TABLE} exists, and no sweep wrote it. Choose another out=.")
+    (folder / RECORDS).mkdir(parents=True, exist_ok=True)
+    for row in (folder / RECORDS).glob("job-*.json"):
+        row.unlink()
+
+
+def record_job(folder: Path, number: int, settings: dict[str, str], outcome: dict[str, Any]) -> None:
+    scalars = {key: value for key, value in outcome.items() if isinstance(value, str | int | float)}
+    write_json(folder / RECORDS / f"job-{number}.json", {"job": number, "settings": settings, "outcome": scalars})
+
+
+def compare_jobs(folder: Path) -> None:
+    """A row for each job: the settings that vary, and its figures or its error."""
+    import pandas as pd
+
+    from semtorch.tasks.showing import as_text
+
+    jobs = sorted(map(read_json, (folder / RECORDS).glob("job-*.json")), key=lambda job: job["job"])
+    if not jobs:
+        return
+    numbers = pd.DataFrame({"job": [job["job"] for job in jobs]})
+    settings, outcomes = (pd.DataFrame([job[part] for job in jobs]) for part in ("settings", "outcome"))
+    settings = settings.loc[:, settings.nunique(dropna=False) > 1]
+    outcomes = outcomes.drop(columns=settings.columns, errors="ignore")
+    write_csv(folder / TABLE, pd.concat([numbers, settings.map(_as_number), outcomes], axis=1))
+    shown = pd.concat([numbers, settings, outcomes.drop(columns="error", errors="ignore")], axis=1)
+    print(f"\n{as_text(shown.iloc[:, :_SHOWN_COLUMNS])}\nThe whole table is {folder / TABLE}.")
+    if failed := [job for job in jobs if "error" in job["outcome"]]:
+        first = f"Job {failed[0]['job']}: {failed[0]['outcome']['error']}"
+        raise SemtorchError(f"{len(failed)} of {len(jobs)} jobs failed. {first}")
+
+
+def _as_number(text: Any) -> Any:
+    """As text, -1 would get the mark that keeps a spreadsheet from running it."""
+    return float(text) if str(text).startswith("-") and str(text)[1:].replace(".", "", 1).isdecimal() else text

@@ -1,0 +1,32 @@
+"""A further rank on this node. It gets its job from the process that started it, and writes no file."""
+
+import os
+import pickle
+import sys
+import threading
+
+from semtorch.errors import SemtorchError
+from semtorch.sgns.callbacks import Saver
+from semtorch.sgns.fit import build_module, run_trainer
+from semtorch.sgns.launching import READY
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # it returns when the pipe closes
+    os._exit(1)
+
+
+def main() -> None:
+    try:
+        corpus, settings, place = pickle.load(sys.stdin.buffer)
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+        module = build_module(corpus, settings, place)
+        print(READY, flush=True)
+        run_trainer(module, settings, place, Saver(None, 0, {}))
+    except (SemtorchError, EOFError, pickle.UnpicklingError) as error:
+        print(error, flush=True)
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main()
