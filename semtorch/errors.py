@@ -9,6 +9,10 @@ from typing import Any
 class SemtorchError(ValueError):
     """Bad input. The message names the value, the place and the fix."""
 
+    def __init__(self, message: str = "") -> None:
+        # A value from a damaged file can be of any length. The place stands before it, and the fix after.
+        super().__init__(message if len(message) < 900 else f"{message[:500]} [...] {message[-300:]}")
+
 
 class NotFoundError(SemtorchError, KeyError):
     """An unknown word or period. It is a KeyError too, as in gensim."""

@@ -178,7 +178,7 @@ def test_html_pages_give_their_main_text_and_their_date(tmp_path):
     first = (
         '<html><head><meta charset="gb2312"><title>no</title><meta property="article:published_time" '
         'content="1990-03-14T10:00:00+08:00"></head><body><nav>Home</nav><p>One,</p><p>t<b>wo</b>;<br>café'
-        "<script>no()</script><footer>no</footer>"
+        "\x0b<script>no()</script>&#8;<footer>no</footer>"
     )
     write(tmp_path, "1.html", first.encode("gbk"))
     write(tmp_path, "2001年12月2日.htm", '<time datetime="1850"></time><p>three')

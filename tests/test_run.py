@@ -12,6 +12,7 @@ import torch
 import semtorch
 from semtorch import SemtorchError
 from semtorch.run.folder import claim
+from semtorch.run.reopening import reopen_store, settings_of
 from tests.corpora import QUICK
 
 
@@ -107,3 +108,10 @@ def test_a_failed_model_leaves_the_old_run_whole(copy, corpus_file):
     with pytest.raises(TypeError):
         semtorch.train(corpus_file, model="custom", function="json.loads", out=copy, overwrite=True, **QUICK)
     assert semtorch.load(copy).changes()["word"][0] == "mouse"
+
+
+def test_other_texts_are_not_answered_from_the_runs_store(saved_run, tmp_path):
+    (other := tmp_path / "other.csv").write_text("year,text\n1990,a b\n")
+    for settings in ({"path": other}, {"lowercase": False}):
+        with pytest.raises(SemtorchError, match="other texts"):
+            reopen_store(saved_run, settings_of(saved_run, settings).data)

@@ -1,6 +1,7 @@
 """evaluate.py and semtorch-evaluate."""
 
 import importlib
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -104,6 +105,10 @@ def _keywords(values: dict[str, Any]) -> dict[str, Any]:
     return keywords
 
 
+def task_function(name: str) -> Callable[..., "Result"]:
+    return getattr(importlib.import_module(f"semtorch.tasks.{_MODULES.get(name, name)}"), name)
+
+
 def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords: dict[str, Any], out: Path) -> "Result":
     from semtorch.run.run import Run, load
     from semtorch.tasks.results import check_out
@@ -117,7 +122,7 @@ def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords:
         raise SemtorchError(f"task={name} needs a trained run. Add checkpoint=runs/NAME, or the path of a .ckpt file.")
     check_out(out)
     run = load(checkpoint) if checkpoint else None
-    function = getattr(importlib.import_module(f"semtorch.tasks.{_MODULES.get(name, name)}"), name)
+    function = task_function(name)
     if (name in _NEED_A_BASE) != (run is not None and not isinstance(run, Run)):
         wanted = (
             "a run of train.py model=concepts" if name in _NEED_A_BASE else "a run on texts, not a base of concepts"

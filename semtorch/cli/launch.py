@@ -1,6 +1,7 @@
 """Running a program under Hydra, and reporting bad input in a line or two."""
 
 import os
+import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from semtorch.cli.arguments import CONF, group_choices, is_sweep, quoted, to_overrides, typed_values
 from semtorch.errors import SemtorchError
 
+_NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
 # Hydra only composes and sweeps: the folders and the printing are ours.
 _QUIET_HYDRA = ["hydra.output_subdir=null", "hydra.run.dir=.", "hydra/job_logging=none", "hydra/hydra_logging=none"]
 
@@ -85,7 +87,7 @@ def _explain(error: Exception) -> str | None:
         return f"a job was refused or lost ({cause}). Its log is in the sweep's .sweep/.submitit folder."
     if isinstance(error, OSError):
         return f"{error}. Check the path, its permissions and the free disk space."
-    if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and "memory" in str(error).lower()):
+    if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and _NO_MEMORY.search(str(error))):
         return "the memory ran out. Lower model.dim, raise data.min_count, or use fewer periods."
     return None
 

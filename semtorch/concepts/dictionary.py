@@ -136,7 +136,7 @@ def _from_wordnet(path: Path) -> Dictionary:
     links = [
         (sense, kind, words[sense][max(own - 1, 0)], index[target], words[index[target]][max(other - 1, 0)])
         for sense, kind, target, own, other in pointers
-        if target in index
+        if target in index and max(own, 1) <= len(words[sense]) and max(other, 1) <= len(words[index[target]])
     ]
     return Dictionary(
         pd.DataFrame(senses, columns=["pos", "definition", "examples"]),

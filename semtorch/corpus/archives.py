@@ -86,7 +86,7 @@ class Archive:
         handle, unpacked = self._opened(), 0
         if isinstance(handle, zipfile.ZipFile):
             members = sorted(handle.infolist(), key=lambda member: PurePosixPath(member.filename).parts)
-            found: Any = ((m, m.filename, m.file_size, not m.is_dir()) for m in members)
+            found: Any = ((m, m.filename, m.file_size, m.filename[-1:] not in "/") for m in members)
         else:
             found = ((m, m.name, m.size, m.isreg()) for m in handle)
         for member, name, size, is_file in found:

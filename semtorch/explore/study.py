@@ -40,7 +40,7 @@ class Study:
     @property
     def corpus(self) -> "Corpus":
         if isinstance(self._opened, SemtorchError):
-            raise SemtorchError(self.why_no_texts)
+            raise SemtorchError(str(self.why_no_texts))
         return self._opened
 
     @property

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_VIEWS = ("periods", "period", "group", "min_count", "filter", "max_unusable", "keep_repeats", "store")
+
 
 def settings_of(run: "Run | None", keywords: dict[str, Any]) -> TrainSettings:
     """A run's settings, or the defaults, changed by keywords. Those about the run's machine and folder are reset."""
@@ -58,7 +60,10 @@ def reopen_store(run: "Run", settings: DataSettings) -> Store:
     try:
         if not folder.exists() and str(settings.path).startswith("<"):
             raise SemtorchError("They were given in Python, and their store is gone.")
-        store = Store(folder) if folder.exists() else open_store(settings, run.header["store"])
+        # Other files or other ways to read them must be refused, not answered from the run's own store.
+        given, own = vars(settings), vars(settings_of(run, {}).data)
+        unchanged = all(str(given[key]) == str(own[key]) for key in own if key not in _VIEWS)
+        store = Store(folder) if unchanged and folder.exists() else open_store(settings, run.header["store"])
         if store.manifest["fingerprint"] != run.header["store"]:
             raise SemtorchError("data.path holds other texts.")
     except SemtorchError as error:

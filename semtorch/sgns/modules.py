@@ -80,7 +80,7 @@ class SkipGram(pl.LightningModule):
             require_memory(on_host + weights, torch.device("cpu"), remedy)  # resuming and saving each take a copy
 
     def checksum(self) -> int:
-        job = self.settings, self.seed, self.plan.total_tokens, self.corpus.periods
+        job = self.settings, self.seed, self.plan.total_tokens, self.corpus.periods, self.kernel.device.type
         return zlib.crc32(self.corpus.counts.data.astype(np.int64).tobytes(), zlib.crc32(repr(job).encode()))
 
     def over_ranks(self, values: Any, operation: Any = dist.ReduceOp.SUM) -> list[float]:

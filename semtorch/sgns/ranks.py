@@ -29,13 +29,15 @@ def find_place(trainer: TrainerSettings) -> Place:
     """From the variables that torchrun, SLURM or the user has set."""
     devices, nodes = trainer.devices, trainer.num_nodes
     launched = _number("WORLD_SIZE") if "LOCAL_RANK" in os.environ else None
-    if devices * nodes == 1:
-        return Place()
     if launched not in (None, devices * nodes):
         raise SemtorchError(
             f"The launcher started {launched} processes, and trainer.devices x trainer.num_nodes is {devices * nodes}. "
             "Make them agree."
         )
+    if devices * nodes == 1:
+        return Place()
+    if not launched and (tasks := _number("SLURM_STEP_NUM_TASKS")) not in (None, nodes, devices * nodes):
+        raise SemtorchError(f"srun started {tasks} tasks. Give it one for each node, or one for each device.")
     node = _number("NODE_RANK", "GROUP_RANK", "SLURM_NODEID") if nodes > 1 else 0
     if node is None or not 0 <= node < nodes:
         raise SemtorchError(

@@ -35,7 +35,7 @@ class _Cluster(LightningEnvironment):
 
 
 class Replicas(DDPStrategy):
-    """The processes are there already, and the module combines its own weights. No pickle crosses the network."""
+    """The processes are there already, and the module combines its own weights. Lightning sends no pickles."""
 
     def __init__(self, place: Place, device: torch.device) -> None:
         super().__init__(parallel_devices=[device] * place.devices, cluster_environment=_Cluster(place))
@@ -81,7 +81,7 @@ def joined(place: Place, device: torch.device, job: int) -> Iterator[None]:
 
 def _address() -> dict[str, str]:
     if "SLURM_JOB_ID" in os.environ:
-        with mock.patch.dict(os.environ):
+        with mock.patch.dict(os.environ, SLURM_NTASKS="1"):  # or Lightning insists on --ntasks-per-node
             slurm = SLURMEnvironment(auto_requeue=False)
             return {"MASTER_ADDR": slurm.main_address, "MASTER_PORT": str(slurm.main_port)}
     if not (os.environ.get("MASTER_ADDR") and os.environ.get("MASTER_PORT", "").isdecimal()):

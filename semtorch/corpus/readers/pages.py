@@ -11,6 +11,11 @@ _NOT_PROSE = (
     "//head | //script | //style | //noscript | //template | //svg | //nav | //aside | //footer | //select | //button"
     " | //header[not(ancestor::article or ancestor::main)] | //*[@role='navigation']"
 )
+# lxml reads these, plain or as references, but refuses to move them.
+_CONTROLS = re.compile(
+    r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(x0*(1?[\da-f]|fff[ef])(?![\da-f])|0*([12]?\d|3[01]|6553[45])(?!\d));?",
+    re.IGNORECASE,
+)
 _DATE_NAMES = (
     "article:published_time",
     "datepublished",
@@ -27,7 +32,7 @@ _DATE_NAMES = (
 def read_page(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     from lxml import etree, html
 
-    content = file.whole(settings, file.declared_encoding())
+    content = _CONTROLS.sub(" ", file.whole(settings, file.declared_encoding()))
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     page = etree.fromstring(content.encode() or b" ", parser)
     if page is None:
