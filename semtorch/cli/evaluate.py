@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from semtorch.cli.launch import launch
 from semtorch.errors import SemtorchError
@@ -71,6 +71,11 @@ def evaluate(values: dict[str, Any], in_sweep: bool) -> dict[str, Any]:
         raise SemtorchError(f"Say what to do with task=NAME, one of: {', '.join(TASKS)}. See --help.")
     task = asdict(build_settings(TASKS[name], values.pop("task"), "task."))
     del task["name"]
+    for key, kind in setting_types(TASKS[name]).items():
+        allowed = int | float | None if kind == float | None else kind
+        if kind is not Any and key in task and not isinstance(task[key], allowed):
+            wanted = {bool: "true or false", str: "a single value"}.get((get_args(kind) or [kind])[0], "a number")
+            raise SemtorchError(f"task.{key}={task[key]} is not allowed. Give {wanted}.")
     checkpoint, typed_out, figures = (
         values.pop("checkpoint", None),
         values.pop("out", None),

@@ -72,7 +72,7 @@ class OpenFile:
         """What an XML or HTML file says of itself."""
         from w3lib.encoding import html_body_declared_encoding, read_bom
 
-        head = self.stream.peek(4096)[:4096]
+        head = self.stream.peek(4096)[:4096] + b"\n>"  # w3lib crashes on a text that ends in "<meta"
         marked = read_bom(head)[0]
         return codecs.lookup(marked or html_body_declared_encoding(head) or "utf-8").name.removesuffix("-le")
 
