@@ -55,7 +55,7 @@ def interrupt_at(patch, step, number=signal.SIGINT):
 @pytest.mark.parametrize(("number", "stop"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)])
 def test_a_resumed_run_equals_an_unbroken_one(corpus_file, tmp_path, monkeypatch, model, step, number, stop):
     settings = {"model": model, "period": "10y", "reproducible": True, **QUICK}
-    unbroken = semtorch.train(corpus_file, **settings)
+    handler, unbroken = signal.getsignal(signal.SIGINT), semtorch.train(corpus_file, **settings)
     steps = interrupt_at(monkeypatch, step, number)
     with pytest.raises(stop):
         semtorch.train(corpus_file, out=tmp_path, **settings)
@@ -66,7 +66,7 @@ def test_a_resumed_run_equals_an_unbroken_one(corpus_file, tmp_path, monkeypatch
     resumed = semtorch.train(corpus_file, out=tmp_path, **settings)
     assert steps == list(range(5 if model == "joint" else 10))
     assert resumed.vectors.table.tobytes() == unbroken.vectors.table.tobytes()
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
 @pytest.mark.gpu
