@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-_Z = 1.959964
+Z_95 = 1.959964
 
 
 def wilson(hits: Any, trials: Any) -> tuple[Any, Any]:
@@ -15,5 +15,7 @@ def wilson(hits: Any, trials: Any) -> tuple[Any, Any]:
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         trials = np.where((trials > 0) & (hits <= trials), trials, np.nan)
-        middle, reach = hits + _Z**2 / 2, _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
-        return np.maximum((middle - reach) / (trials + _Z**2), 0), np.minimum((middle + reach) / (trials + _Z**2), 1)
+        middle, reach = hits + Z_95**2 / 2, Z_95 * np.sqrt(hits * (trials - hits) / trials + Z_95**2 / 4)
+        return np.maximum((middle - reach) / (trials + Z_95**2), 0), np.minimum(
+            (middle + reach) / (trials + Z_95**2), 1
+        )

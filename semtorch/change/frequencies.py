@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semtorch.counts.association import g_squared
+
 _MOST_CELLS = 20_000_000
 _EXPECTED_USES = 5  # an absence says something only where this many uses were to be expected
 
@@ -14,11 +16,10 @@ def frequency_table(
     """One row a word, by falling keyness: Dunning's G² against an even rate in all periods."""
     counts = counts[:, : _MOST_CELLS // len(periods)].toarray()
     totals, used = counts.sum(axis=0), counts > 0
-    expected = np.outer(sizes / sizes.sum(), totals)
     first, last = used.argmax(axis=0), len(periods) - 1 - used[::-1].argmax(axis=0)
     names, ends = np.array(periods, object), np.concatenate([[0], sizes.cumsum()])
     table = pd.DataFrame({"word": words[: len(totals)], "count": totals})
-    table["keyness"] = 2 * (counts * np.log(np.where(used, counts / expected, 1))).sum(axis=0)
+    table["keyness"] = g_squared(counts, sizes)
     table["peak_period"] = names[(counts / sizes[:, None]).argmax(axis=0)]
     if ordered:
         rate = totals / (ends[last + 1] - ends[first])

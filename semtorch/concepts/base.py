@@ -19,6 +19,7 @@ from semtorch.concepts.graph import Graph, matrix
 from semtorch.concepts.learning import in_blocks, word_activations
 from semtorch.concepts.lexicon import Lexicon
 from semtorch.concepts.thesaurus import Thesaurus
+from semtorch.drawable import drawable
 from semtorch.errors import NotFoundError, check_count
 from semtorch.vectors.search import row_products
 
@@ -112,9 +113,8 @@ class Base:
     def concepts(self, item: Item, topn: int = 10) -> pd.DataFrame:
         """The strongest concepts, by name."""
         values, order = self.vector(item).topk(min(check_count(topn), len(self.thesaurus.names)))
-        table = pd.DataFrame({"concept": [self.thesaurus.names[n] for n in order], "strength": values.numpy()})
-        table.attrs = {"kind": "concepts", "title": item[:60] if isinstance(item, str) else ""}
-        return table
+        columns = {"concept": [self.thesaurus.names[n] for n in order], "strength": values.numpy()}
+        return drawable(columns, "concepts", item[:60] if isinstance(item, str) else "")
 
     @cached_property
     def lengths(self) -> np.ndarray:

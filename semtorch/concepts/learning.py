@@ -17,15 +17,15 @@ KEPT = 24  # concepts that a sense activates; the generators spread them to all 
 STABLE = 0.02  # radians that the mean sense moves in a round
 MOST_ROUNDS = 30
 _ROWS_AT_ONCE = 2048
-_KERNEL, _SIMILAR, _OPPOSED = 1.0, 0.5, 2.5  # beside a definition's weight of 1
+_SIMILAR, _OPPOSED = 0.5, 2.5  # beside a definition's weight of 1
 _KEPT_SHARE = 0.5
 _LISTED = 0.6  # beside the senses' 1
-_UNSUPPORTED, _HALF_TRUST, _BACKGROUND = 0.05, 0.1, 1.0
+_UNSUPPORTED, _HALF_TRUST = 0.05, 0.1
 
 
-def strongest(rows: Tensor, count: int = KEPT) -> sparse.csr_array:
+def strongest(rows: Tensor) -> sparse.csr_array:
     """The largest components, less the next one so that the cut makes no jump, at length 1."""
-    values, columns = nn.functional.pad(rows, (0, 1)).topk(min(count, rows.shape[1]) + 1, dim=1)
+    values, columns = nn.functional.pad(rows, (0, 1)).topk(min(KEPT, rows.shape[1]) + 1, dim=1)
     kept, columns = unit(values[:, :-1] - values[:, -1:]).cpu().numpy(), columns[:, :-1].clamp(max=rows.shape[1] - 1)
     offsets = np.arange(0, kept.size + 1, kept.shape[1], dtype=np.int32)
     result = sparse.csr_array((kept.ravel(), columns.int().cpu().numpy().ravel(), offsets), tuple(rows.shape))
@@ -75,7 +75,7 @@ class Learner(nn.Module):
         words = word_activations(graph.senses, senses, graph.kernel)
         (denying, denied), (opposing, opposed) = self._turned(graph.denying, words), self._turned(self._opposed, senses)
         # What all definitions have in common says nothing of any one, and would grow until it filled every vector.
-        background = torch.from_numpy(_BACKGROUND * graph.defining.sum(axis=0) @ words / senses.shape[0]).to(device)
+        background = torch.from_numpy(graph.defining.sum(axis=0) @ words / senses.shape[0]).to(device)
         background *= senses.shape[0] / (senses.shape[0] + 1000)  # a few definitions may well share a subject
         parts = []
         for block in in_blocks(senses.shape[0]):
@@ -86,7 +86,7 @@ class Learner(nn.Module):
             anchors = unit(on_device(graph.sense_kernel[block], device)) * (unit(meaning) + _UNSUPPORTED)
             anchors = anchors / (anchors.norm(dim=1, keepdim=True) + _HALF_TRUST)
             # Keeping a part of the old vector stops two linked senses from swapping places for ever.
-            parts.append(strongest(unit(meaning + _KERNEL * anchors) + _KEPT_SHARE * on_device(senses[block], device)))
+            parts.append(strongest(unit(meaning + anchors) + _KEPT_SHARE * on_device(senses[block], device)))
         return sparse.vstack(parts, "csr")
 
 

@@ -32,16 +32,6 @@ def fit_in_context(base: "Base", said: sparse.csr_array, candidates: pd.DataFram
     return candidates.assign(concepts=concepts, shared_words=shared, score=score)
 
 
-def _own(base: "Base", words: np.ndarray) -> sparse.csr_array:
-    return matrix(np.arange(len(words)), words, 1, (len(words), len(base.lexicon.words)))
-
-
-def contexts(base: "Base", sentences: list[str], words: np.ndarray) -> sparse.csr_array:
-    """(sentences, words), without each one's own word."""
-    said = base.mentions(sentences)
-    return said - said * _own(base, words)
-
-
 def disambiguate(base: "Base", word: str, sentence: str, pos: str | None) -> pd.DataFrame:
     """`banks` has its own senses and those of `bank`. After an article, a word is no verb."""
     lemmas, members = {base.lexicon.get(word), *base.lexicon.lemmas(spelling(word))}, base.dictionary.members
@@ -72,22 +62,23 @@ def disambiguate(base: "Base", word: str, sentence: str, pos: str | None) -> pd.
     ]
 
 
-def judge_on_examples(base: "Base", half: int = 1) -> pd.DataFrame:
+def judge_on_examples(base: "Base") -> pd.DataFrame:
     """Accuracy on the dictionary's example sentences, which learning never reads, beside three baselines.
 
-    The choice is among a word's senses in the right part of speech. Senses of one `half` served to set the weights.
+    The choice is among a word's senses in the right part of speech. Even senses, which set the weights, are left out.
     """
     senses, members = base.dictionary.senses, base.dictionary.members
     members = members.assign(pos=senses["pos"].to_numpy()[members["sense"]])
     members = members[members.duplicated(["word", "pos"], keep=False)]
-    sentences = senses["examples"].str.split("\n").explode().loc[lambda s: (s != "") & (s.index % 2 == half)]
+    sentences = senses["examples"].str.split("\n").explode().loc[lambda s: (s != "") & (s.index % 2 == 1)]
     items = members.merge(sentences.rename("sentence"), left_on="sense", right_index=True)
     words = items["word"].map(base.lexicon.index).to_numpy(int)
-    used = np.diff((base.mentions(items["sentence"].tolist()) * _own(base, words)).indptr) > 0
-    items, words = items[used].reset_index(drop=True), words[used]
+    said = base.mentions(items["sentence"].tolist())
+    own = said * matrix(np.arange(len(words)), words, 1, said.shape)
+    used = np.flatnonzero(np.diff(own.indptr))
+    items, said = items.iloc[used].reset_index(drop=True), (said - own)[used]
     if items.empty:
         raise NotFoundError("The dictionary has no example of a word with several senses. Add a column of examples.")
-    said = contexts(base, items["sentence"].tolist(), words)
     candidates = (
         items[["word", "pos"]].assign(row=items.index, answer=items["sense"]).merge(members, on=["word", "pos"])
     )

@@ -159,8 +159,9 @@ def is_table(path: Path) -> bool:
     return _format_of(path.name) in ("csv", "excel", "json", "jsonl", "parquet")
 
 
-def read_table(table: Path | pd.DataFrame, encoding: str | None, key: str = ANY_DATE) -> pd.DataFrame:
+def read_table(table: str | os.PathLike[str] | pd.DataFrame, encoding: str | None, key: str = ANY_DATE) -> pd.DataFrame:
     """Any table that has the column `key`, by which its header is found, as text and by line."""
+    table = table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
     settings = DataSettings(path=table, text_column=key, encoding=encoding)
     if isinstance(table, Path) and not (table.is_file() and is_table(table)):
         raise SemtorchError(f"{table} is not a table file. Give a CSV, Excel, JSON or Parquet file.")

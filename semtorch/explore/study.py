@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from semtorch.drawable import drawable
 from semtorch.errors import NotFoundError, SemtorchError, suggest
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
@@ -170,7 +171,4 @@ class Study:
         return shown[:third], shown[third:][-third:]
 
     def table(self, kind: str, title: str, columns: Any) -> pd.DataFrame:
-        """A result, marked so that `semtorch.plot` knows how to draw it."""
-        table = pd.DataFrame(columns)
-        table.attrs = {"kind": kind, "title": title, "ordered": self.ordered}
-        return table
+        return drawable(columns, kind, title, self.ordered)

@@ -67,7 +67,7 @@ def axis(
     A pole has all its words or none, so that a word that enters late does not move it.
     """
     targets, poles = study.indices(words), [study.indices(start), study.indices(end)]
-    if not all(poles) or set(poles[0]) == set(poles[1]):
+    if set(poles[0]) == set(poles[1]):
         raise SemtorchError("An axis needs two different lists of words, one for each end.")
     anchors = [*poles[0], *poles[1]]
     if not np.all([study.shown(word) for word in anchors], axis=0).any():

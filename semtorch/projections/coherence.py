@@ -5,9 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from semtorch.intervals import Z_95
+
 MOST_CLUSTERS = 8
 _RESTARTS, _ROUNDS = 16, 50
-_Z = 1.959964
 
 
 def normalised(projections: Tensor) -> Tensor:
@@ -24,7 +25,7 @@ def pearson(vectors: Tensor) -> Tensor:
 
 def fisher_interval(r: Tensor, words: int) -> tuple[Tensor, Tensor]:
     """95%, for the words as a sample of all that might have been asked; NaN with under four."""
-    reach = _Z / (words - 3) ** 0.5 if words > 3 else torch.nan
+    reach = Z_95 / (words - 3) ** 0.5 if words > 3 else torch.nan
     return (r.atanh() - reach).tanh(), (r.atanh() + reach).tanh()
 
 

@@ -57,7 +57,7 @@ def as_table(sources: list[Counts], terms: list[str], universe: list[str]) -> pd
 def read_typed(given: str | os.PathLike[str] | pd.DataFrame, encoding: str | None) -> pd.DataFrame:
     """Columns source, term, word, projection, both and total."""
     place = "The table of counts" if isinstance(given, pd.DataFrame) else str(given)
-    table = read_table(given if isinstance(given, pd.DataFrame) else Path(given).expanduser(), encoding, "word")
+    table = read_table(given, encoding, "word")
     table = table.rename(columns=str.lower).apply(lambda column: column.str.normalize("NFKC").str.strip())
     if "term" not in table or not ({"both", "total"} <= set(table) or "projection" in table):
         raise SemtorchError(f"{place} has the columns {', '.join(table)}. {_LAYOUT}")

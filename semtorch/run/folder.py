@@ -10,6 +10,7 @@ from typing import Any
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json, remove_scratch, write_json
 
+FORMAT = "semtorch run"
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished.json"  # marks the folder as ours until there is a manifest, and says what is being trained
 CHECKPOINT = "checkpoints/last.ckpt"
@@ -68,7 +69,7 @@ def reserving(first: Path) -> Iterator[Path]:
 
 def is_run(folder: Path) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return read_json(folder / MANIFEST)["format"] == "semtorch run"
+        return read_json(folder / MANIFEST)["format"] == FORMAT
     return False
 
 

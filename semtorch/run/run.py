@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-FORMAT = "semtorch run"
 FORMAT_VERSION = 2
 _PART_FILES = {"scores": layout.SCORES, "senses": layout.SENSES, "usages": layout.USAGES}
 
@@ -151,7 +150,7 @@ class Run(Queries):
         self.path = folder
 
     def write(self, folder: Path) -> None:
-        """Fill a claimed folder. The manifest comes last, so a folder that has one is whole."""
+        """Fill a claimed folder. The manifest follows all but the report, so a folder that has one is whole."""
         import yaml
 
         for name, table in self.tables().items():
@@ -170,7 +169,7 @@ class Run(Queries):
         write_json(folder / layout.METRICS, self.metrics)
         with replacing(folder / layout.CONFIG) as scratch:
             scratch.write_text(yaml.safe_dump(self.settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
-        manifest = {**self.header, "format": FORMAT, "format_version": FORMAT_VERSION, "parts": parts}
+        manifest = {**self.header, "format": layout.FORMAT, "format_version": FORMAT_VERSION, "parts": parts}
         write_json(folder / layout.MANIFEST, manifest)
         (folder / layout.UNFINISHED).unlink(missing_ok=True)
         self.report(folder / layout.REPORT)  # last, so that nothing that goes wrong in it can cost the run
@@ -204,7 +203,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         )
     try:
         header = read_json(path / layout.MANIFEST)
-        check_format(header, FORMAT, FORMAT_VERSION, path)
+        check_format(header, layout.FORMAT, FORMAT_VERSION, path)
         if header["kind"] == "concepts":
             from semtorch.run.concepts import load_base
 

@@ -22,7 +22,7 @@ from semtorch.run import folder as layout
 from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing
 from semtorch.run.reopening import settings_to_resume
-from semtorch.run.run import FORMAT, FORMAT_VERSION, Run, load
+from semtorch.run.run import FORMAT_VERSION, Run, load
 from semtorch.settings import SKIP_GRAM, TrainSettings
 from semtorch.sgns.ranks import find_place
 from semtorch.vectors.importing import join_periods, read_vectors
@@ -151,7 +151,7 @@ def _train_concepts(settings: TrainSettings, claim: Callable[[None], Path | None
     }
     if folder := claim(None):
         header = describe_run(replace(settings, model=replace(settings.model, **given)))  # type: ignore[arg-type]
-        write_base(base, folder, header | {"format": FORMAT, "format_version": FORMAT_VERSION})
+        write_base(base, folder, header | {"format": layout.FORMAT, "format_version": FORMAT_VERSION})
     return base
 
 

@@ -50,7 +50,7 @@ class Plan:
             by_period = blocks[np.argsort(blocks[:, PERIOD], kind="stable")]
             self._groups = np.split(by_period, np.cumsum(np.bincount(blocks[:, PERIOD]))[:-1])
         self._tokens = [count_tokens(group) for group in self._groups]
-        self._pieces = [min(-(-count_tokens(group) // STEP_TOKENS), len(group)) for group in self._groups]
+        self._pieces = [min(-(-n // STEP_TOKENS), len(g)) for n, g in zip(self._tokens, self._groups, strict=True)]
         self._first_steps = np.cumsum([0, *self._pieces]) * epochs
         self._shuffled: tuple[int, int, np.ndarray] | None = None
 

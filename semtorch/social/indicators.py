@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,7 @@ def read_indicators(
     """
     source = source.to_frame(source.name or "indicator") if isinstance(source, pd.Series) else source
     place = "the table" if isinstance(source, pd.DataFrame) else str(source)
-    table = read_table(source if isinstance(source, pd.DataFrame) else Path(source).expanduser(), encoding)
+    table = read_table(source, encoding)
     written = table.pop(ANY_DATE).str.replace(_QUARTER, lambda found: f"{found[1]}-{3 * int(found[2]) - 1}", regex=True)
     period, every = _periods_of(written, spans, day_first, place), range(len(spans))
     if not (period >= 0).any():

@@ -1,6 +1,5 @@
 """task=coherence: whether sources give a term the same projections."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,13 @@ import pandas as pd
 
 from semtorch.change.table import named_words
 from semtorch.corpus.sources import read_table
+from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections.agreement import compare_sources, statement
 from semtorch.projections.counts import as_table
 from semtorch.report.coherence_page import coherence_page
 from semtorch.run.announcing import announcing
-from semtorch.tasks.gathering import Sources, drawable
+from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
 
 _SHOWN_TERMS, _MOST_PAIRS = 8, 5_000_000
@@ -69,8 +69,7 @@ def coherence(data: Any = None, terms: Any = None, universe: Any = None, pairs: 
 
 
 def _read_pairs(given: Any, sources: Sources, needed: list[str]) -> pd.DataFrame:
-    source = given if isinstance(given, pd.DataFrame) else Path(given).expanduser()
-    table = read_table(source, sources.settings.data.encoding, "word").map(str.strip)
+    table = read_table(given, sources.settings.data.encoding, "word").map(str.strip)
     for line in table.index[(table == "").any(axis=1) | table["word"].duplicated()]:
         raise SemtorchError(
             f"task.pairs, line {line} has an empty cell or repeats a word. Give each word one full row."

@@ -1,4 +1,4 @@
-"""What the tasks that train several models share."""
+"""What the tasks that open texts or train several models share."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -30,10 +30,15 @@ def telling_steps(settings: TrainSettings) -> Iterator[None]:
         yield
 
 
+def run_and_settings(data: Any, keywords: dict[str, Any], **for_texts: Any) -> tuple[Run | None, TrainSettings]:
+    """`data` is a run, which has its own settings, or anything that `semtorch.train` takes."""
+    run = data if isinstance(data, Run) else None
+    return run, settings_of(run, keywords if run else {"data.path": data, **for_texts, **keywords})
+
+
 def open_corpus(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:
     """The corpus of a run, or of anything that `semtorch.train` takes."""
-    run = data if isinstance(data, Run) else None
-    settings = settings_of(run, keywords if run else {"data.path": data, **keywords})
+    run, settings = run_and_settings(data, keywords)
     with announcing(settings.trainer.progress):
         corpus = reopen_corpus(run, settings.data) if run else Corpus.open(settings.data)
         announce_corpus(corpus)

@@ -1,6 +1,5 @@
 """The other tasks on a base of conceptual vectors."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -70,7 +69,7 @@ def function(
     if path is None:
         pairs = stated_pairs(base, str(relation))
     else:
-        pairs = read_table(path if isinstance(path, pd.DataFrame) else Path(path).expanduser(), None, "word")
+        pairs = read_table(path, None, "word")
         if pairs.shape[1] != 2:
             raise SemtorchError("task.path needs two columns: word, and the function's value for it.")
     mapping, metrics = learn_function(base, pairs)

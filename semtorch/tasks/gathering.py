@@ -15,9 +15,10 @@ from semtorch.corpus.build import open_store
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections.counting import UNITS, Counter
 from semtorch.projections.counts import Counts, from_typed, read_typed
-from semtorch.run.reopening import reopen_store, settings_of
+from semtorch.run.reopening import reopen_store
 from semtorch.run.run import Run
 from semtorch.settings import usable_cores
+from semtorch.tasks.comparing import run_and_settings
 from semtorch.tasks.results import Result
 
 if TYPE_CHECKING:
@@ -48,9 +49,8 @@ class Sources:
             )
         if not isinstance(dry_run, bool) or not isinstance(max_age or 0, int | float):
             raise SemtorchError("task.dry_run is true or false, and task.max_age a number of days.")
-        self.run = data if isinstance(data, Run) else None
         # Counts are of the documents as they are, as a search engine's would be. A run has its own store.
-        self.settings = settings_of(self.run, keywords if self.run else {"data.path": data, "clean": False, **keywords})
+        self.run, self.settings = run_and_settings(data, keywords, clean=False)
         self.unit, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
 
         self.services = _services([services] if isinstance(services, str) else services or [])
@@ -192,9 +192,3 @@ def _services(names: list[str]) -> list[Any]:
             "counting by program: type their counts into a table, and give it as task.counts."
         )
     return [SERVICES[name] for name in dict.fromkeys(name.lower() for name in names)]
-
-
-def drawable(table: pd.DataFrame, kind: str, title: str) -> pd.DataFrame:
-    table = table.copy()
-    table.attrs = {"kind": kind, "title": title}
-    return table

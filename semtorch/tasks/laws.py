@@ -8,6 +8,7 @@ import pandas as pd
 
 from semtorch.change.planting import deal_dates
 from semtorch.compute import Compute
+from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError
 from semtorch.run.run import Run
 from semtorch.run.training import train_on
@@ -33,7 +34,7 @@ def laws(data: Any = None, **keywords: Any) -> Result:
                 texts, vectors, settings.change.min_count, settings.model.window, Compute.of(settings)
             )
     table = estimate_laws(rates["real"], rates["dealt"], settings.seed)
-    table.attrs = {"kind": "laws", "title": "laws of change, beside dealt dates", "ordered": True}
+    table = drawable(table, "laws", "laws of change, beside dealt dates")
 
     verdicts, by_law = {}, table.set_index(["law", "dates"])
     for law, sign in (("conformity", -1), ("innovation", 1)):

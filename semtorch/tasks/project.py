@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from semtorch.drawable import drawable
 from semtorch.projections.counts import as_table
 from semtorch.run.announcing import announcing
-from semtorch.tasks.gathering import Sources, drawable
+from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 

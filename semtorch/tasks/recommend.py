@@ -15,11 +15,12 @@ from semtorch.corpus.periods import choose_spans, spans_from_edges
 from semtorch.errors import SemtorchError
 from semtorch.explore.study import Study
 from semtorch.run.announcing import announce_corpus, announcing
-from semtorch.run.reopening import reopen_store, settings_of
+from semtorch.run.reopening import reopen_store
 from semtorch.run.run import Run
 from semtorch.run.training import describe_run, scored_run, train_on
 from semtorch.settings import DataSettings
 from semtorch.social.hot import hot_words, tied_items
+from semtorch.tasks.comparing import run_and_settings
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 
@@ -36,8 +37,7 @@ def recommend(
     **keywords: Any,
 ) -> Result:
     """`data` is a run, or anything that `semtorch.train` takes. It is always trained afresh, on the past alone."""
-    run = data if isinstance(data, Run) else None
-    settings = settings_of(run, keywords if run else {"data.path": data, **keywords})
+    run, settings = run_and_settings(data, keywords)
     if settings.data.group or not all(
         isinstance(n, int) and n > 0 for n in (min_documents, topn, 1 if recent is None else recent)
     ):

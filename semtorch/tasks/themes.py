@@ -11,6 +11,7 @@ from semtorch.concepts.learning import in_blocks
 from semtorch.corpus.assignment import LEFT_OUT, assign
 from semtorch.corpus.build import open_store
 from semtorch.corpus.store import Store
+from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, check_count
 from semtorch.run.announcing import announcing
 from semtorch.settings import TrainSettings
@@ -64,8 +65,8 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
         if standing[p, n] > 0
     ]
     table = pd.DataFrame(rows, columns=["period", "concept", "mean", "strength"])
-    drawn = table[table["period"].isin(periods[:: -(-len(periods) // 8)])].copy()
-    drawn.attrs = {"kind": "concepts", "title": "concepts" + " that stand out in each period" * (len(periods) > 1)}
+    title = "concepts" + " that stand out in each period" * (len(periods) > 1)
+    drawn = drawable(table[table["period"].isin(periods[:: -(-len(periods) // 8)])], "concepts", title)
     shown = "\n".join(
         f"{period}: {'; '.join(found)}" for period, found in table.groupby("period", sort=False)["concept"]
     )

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from semtorch.change.table import named_words
+from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections import embeddings
 from semtorch.projections.counts import Counts, as_table
@@ -15,7 +16,7 @@ from semtorch.projections.estimators import Known
 from semtorch.projections.transfer import ESTIMATORS, Transfer
 from semtorch.run.announcing import announcing
 from semtorch.run.run import Run, load
-from semtorch.tasks.gathering import Sources, drawable
+from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 
