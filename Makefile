@@ -16,7 +16,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 benchmark: $(READY)
-	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.training --periods
 
 gpu: $(READY)
 	$(BIN)/python -m benchmarks.gpu

@@ -38,7 +38,7 @@ def quality(vectors: WordVectors) -> dict[str, float]:
     return scores | {"quality": float(np.mean(list(scores.values())))}
 
 
-def time_python(*arguments: object) -> Timing:
+def time_python(*arguments: object, check: bool = True) -> Timing:
     """Run Python in a fresh process, free of settings that would hold back the peer's BLAS."""
     environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
     started = time.perf_counter()
@@ -51,7 +51,7 @@ def time_python(*arguments: object) -> Timing:
             peak, anonymous = max(peak, memory.rss), max(anonymous, memory.rss - getattr(memory, "shared", 0))
             time.sleep(0.02)
         output = process.communicate()[0]
-    if process.returncode:
+    if check and process.returncode:
         sys.exit(f"{arguments} failed:\n{output}")
     return Timing(time.perf_counter() - started, peak / 1e9, output, anonymous / 1e9)
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from benchmarks.common import data_folder, hardware, quality, show, time_python
+from benchmarks.ppmi_peer import scipy_ppmi
 from benchmarks.training import write_sentences
 from semtorch import WordVectors
 from semtorch.corpus.corpus import Corpus
@@ -22,24 +22,14 @@ from semtorch.run.training import train_on
 from semtorch.settings import DataSettings, TrainSettings
 
 
-def scipy_ppmi(corpus, window=5):
-    words = corpus.word_of_type[corpus.store.tokens]
-    sentences = np.repeat(np.arange(len(corpus.store.sentence_offsets) - 1), np.diff(corpus.store.sentence_offsets))
-    words, sentences, shape = words[words >= 0], sentences[words >= 0], (len(corpus.words),) * 2
-    counts = sparse.csr_array(shape, dtype=np.float32)
-    for gap in range(1, window + 1):
-        same = sentences[gap:] == sentences[:-gap]
-        counts += sparse.csr_array((np.ones(same.sum(), np.float32), (words[gap:][same], words[:-gap][same])), shape)
-    counts = (counts + counts.T).tocoo()
-    totals = np.bincount(counts.row, counts.data)
-    contexts = totals**0.75 / (totals**0.75).sum()
-    counts.data = np.log(counts.data / totals[counts.row] / contexts[counts.col]).clip(min=0).astype(np.float32)
-    counts.eliminate_zeros()
-    return counts.tocsr()
+def peer_ppmi(corpus):
+    return scipy_ppmi(
+        corpus.word_of_type[corpus.store.tokens], np.diff(corpus.store.sentence_offsets), len(corpus.words)
+    )
 
 
-def scipy_svd(corpus):
-    left, values, _ = randomized_svd(scipy_ppmi(corpus), 100, random_state=0)
+def peer_svd(corpus):
+    left, values, _ = randomized_svd(peer_ppmi(corpus), 100, random_state=0)
     return left * np.sqrt(values)
 
 
@@ -54,7 +44,7 @@ def timed(function, *arguments):
 
 def count_models(accelerator):
     corpus, rows = Corpus.open(DataSettings(path=data_folder() / "ungdc", periods=[1946, 2025])), {}
-    for model, peer in (("ppmi", scipy_ppmi), ("svd", scipy_svd)):
+    for model, peer in (("ppmi", peer_ppmi), ("svd", peer_svd)):
         settings = TrainSettings().with_keywords({"model": model, "accelerator": accelerator})
         (trained, seconds), (theirs, peer_seconds) = timed(train_on, corpus, settings), timed(peer, corpus)
         ours = trained.vectors.table
@@ -72,7 +62,9 @@ def count_models(accelerator):
 def the_test(accelerator, scratch):
     settings = f"data.store={scratch / 'store'}", f"trainer.accelerator={accelerator}"
     sentences, un = write_sentences(scratch)[0], f"data.path={data_folder() / 'ungdc'}"
-    epoch = float(time_python("-m", "benchmarks.gensim_peer", sentences, scratch / "kv", 100, os.cpu_count(), 1).output)
+    epoch = float(
+        time_python("-m", "benchmarks.gensim_peer", sentences, scratch / "kv", 100, 5, os.cpu_count(), 1).output
+    )
     timings = {
         "train.py with the test": time_python("train.py", un, "data.period=10y", f"out={scratch / 'run'}", *settings),
         "task=changes": time_python(

@@ -6,36 +6,22 @@ Both start from text that is cut into words.
 import tempfile
 import time
 import timeit
-from collections import Counter
 
 import numpy as np
 
 from benchmarks.common import data_folder, hardware, time_python
+from benchmarks.peers import count_wildcards
 from semtorch.corpus.corpus import Corpus
 from semtorch.counts.ngrams import count_ngrams
 from semtorch.settings import DataSettings, usable_cores
 
 
-def count_with_counter(sentences, size=3):
-    def observations(words):
-        for at, word in enumerate(words if len(words) > 1 else ()):
-            first = max(0, min(at - size // 2, len(words) - size))
-            yield word, (*words[first:at], "*", *words[at + 1 : first + size])
-
-    counts = Counter()
-    for words in sentences:
-        counts.update(observations(words))
-    return counts
-
-
 def main():
     texts = data_folder() / "ungdc"
     with tempfile.TemporaryDirectory() as out:
-        for settings in (["data.periods=1900,2100", "data.min_count=1"], ["data.period=10y"]):
-            timing = time_python(
-                "train.py", "model=features", f"data.path={texts}", *settings, f"out={out}", "overwrite=true"
-            )
-            print(f"train.py model=features {' '.join(settings)}: {timing.seconds:.0f} s, {timing.peak_gb:.1f} GB")
+        settings = f"data.path={texts}", "data.periods=1900,2100", "data.min_count=1", f"out={out}"
+        timing = time_python("train.py", "model=features", *settings)
+        print(f"train.py model=features, on every word: {timing.seconds:.0f} s, {timing.peak_gb:.1f} GB")
     corpus = Corpus.open(DataSettings(path=texts, periods=[1900, 2100], min_count=1))
     ours = np.median(timeit.repeat(lambda: count_ngrams(corpus, 3, 1, usable_cores()), number=1, repeat=3))
     words = np.array(corpus.words, object)[corpus.word_of_type]
@@ -44,7 +30,7 @@ def main():
         for a, b in zip(*corpus.store.sentences_of(corpus.documents()), strict=True)
     ]
     started = time.perf_counter()
-    expected = count_with_counter(sentences)
+    expected = count_wildcards(sentences)
     theirs = time.perf_counter() - started
     names, counts = count_ngrams(corpus, 3, 1, usable_cores())
     names, cells = names.to_pylist(), counts.tocoo()

@@ -14,10 +14,14 @@ from pathlib import Path
 ROUNDS = 3
 
 
-def texts_of(folder):
+def rows_of(folder):
     for path in sorted(Path(folder).glob("*.jsonl*")):
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
-            yield from (row.get("text") or row["content"] for row in map(json.loads, lines))
+            yield from map(json.loads, lines)
+
+
+def texts_of(folder):
+    return (row.get("text") or row["content"] for row in rows_of(folder))
 
 
 def with_gensim(folder):

@@ -11,7 +11,7 @@ import pytest
 from scipy import sparse
 
 import semtorch
-from benchmarks.features import count_with_counter
+from benchmarks.peers import count_wildcards
 from semtorch import SemtorchError
 from semtorch.counts import link_grammar
 from semtorch.counts.ngrams import count_ngrams
@@ -93,7 +93,7 @@ def test_ngrams_equal_a_counter(size, min_count, threads):
     expected = Counter()
     for period in (0, 1):
         known = {corpus.words[word] for word in row_words[offsets[period] : offsets[period + 1]]}
-        pairs = count_with_counter(sentences[period::2], size)
+        pairs = count_wildcards(sentences[period::2], size)
         expected += {(period, word, " ".join(frame)): n for (word, frame), n in pairs.items() if word in known}
     totals = Counter(frame for _, _, frame in expected.elements())
     cells = zip(*sparse.find(found), strict=True)
