@@ -19,7 +19,7 @@ benchmark: $(READY)
 	$(BIN)/python -m benchmarks.training --periods
 
 gpu: $(READY)
-	$(BIN)/python -m benchmarks.gpu
+	$(BIN)/python -m benchmarks.gpu $(WORDNET)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

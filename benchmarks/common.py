@@ -16,6 +16,7 @@ from semtorch import WordVectors
 from semtorch.tasks.similarity import read_items, score_items
 
 ROOT = Path(__file__).parents[1]
+_HOLDING_BACK = ("OPENBLAS_", "PYTHONDONTWRITEBYTECODE")
 QUALITY_SETS = {"wordsim": "wordsim353.tsv", "simlex": "simlex999.txt", "analogies": "questions-words.txt"}
 
 
@@ -39,8 +40,8 @@ def quality(vectors: WordVectors) -> dict[str, float]:
 
 
 def time_python(*arguments: object, check: bool = True) -> Timing:
-    """Run Python in a fresh process, free of settings that would hold back the peer's BLAS."""
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
+    """Run Python in a fresh process, free of settings that would slow the BLAS or the imports of either side."""
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(_HOLDING_BACK)}
     started = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)], cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True

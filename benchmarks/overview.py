@@ -1,6 +1,6 @@
 """Every feature through both interfaces, on a small and a large corpus, beside a peer. It prints a Markdown table.
 
-python -m benchmarks.overview WORDNET [--only joint word] [--sizes small large] [--accelerator cpu] [--no-peers]
+python -m benchmarks.overview [WORDNET] [--only joint word] [--sizes small large] [--accelerator cpu] [--no-peers]
 """
 
 import argparse
@@ -16,12 +16,13 @@ import semtorch
 from benchmarks.cases import ON_WORDNET, SIZES, jobs, prepare
 from benchmarks.common import hardware, time_python
 from semtorch.cli.evaluate import task_function
+from semtorch.task_settings import TASKS
 
 QUICK_SECONDS = 5  # what takes less is timed three times
 
 
 def by_command(feature, settings, scratch):
-    typed = [f"{key}={','.join(value) if isinstance(value, list) else value}" for key, value in settings.items()]
+    typed = [f"{key}={','.join(value) if isinstance(value, list) else value}" for key, value in settings.items() if value is not None]
     program = ["train.py"] if feature.startswith("model") else ["evaluate.py", "figures=null"]  # no peer draws
     timing = time_python(*program, feature, *typed, f"out={scratch}/out")
     return timing.seconds, timing.peak_gb
@@ -36,7 +37,7 @@ def in_python(feature, settings, scratch):
         if kind == "model":
             semtorch.train(model=name, **keywords)
         else:
-            task_function(name)(*first, *[scratch] * (name in ("report", "export")), **keywords)
+            task_function(name)(*first, *[scratch] * TASKS[name].saves_itself, **keywords)
     return (time.perf_counter() - started,)
 
 
@@ -80,7 +81,7 @@ def cells(feature, job, folder, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("wordnet", type=Path)
+    parser.add_argument("wordnet", type=Path, nargs="?", help="its folder; without it, WordNet is downloaded")
     parser.add_argument("--only", nargs="+")
     parser.add_argument("--sizes", nargs="+", choices=list(SIZES), default=list(SIZES))
     parser.add_argument("--accelerator", default="cpu")

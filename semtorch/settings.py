@@ -160,7 +160,7 @@ class TrainerSettings:
 @dataclass
 class ChangeSettings:
     min_count: int = 20
-    words: str | list[str] | None = None  # a file with one word a line, or the words
+    words: Any = None  # a file with one word a line, or the words
     numbers: bool = False  # score tokens such as 1990 too
     test: bool = True
     unit: str | None = None  # a column, "document" or a length of time; None is the coarsest that is plentiful
@@ -263,11 +263,11 @@ def build_settings(schema: type[Settings], values: dict[str, Any], prefix: str =
             raise SemtorchError(f"There is no setting {prefix}{name} here.{did_you_mean(prefix + name, known)}")
         kind: Any = (get_args(types[name]) or [types[name]])[0]
         section = kind if is_dataclass(types[name]) else None
-        converted[name] = build_settings(section, value, f"{name}.") if section else _convert(value, kind)
+        converted[name] = build_settings(section, value, f"{name}.") if section else convert(value, kind)
     return schema(**converted)
 
 
-def _convert(value: Any, kind: type) -> Any:
+def convert(value: Any, kind: type) -> Any:
     """What cannot be converted is left for `check` to name."""
     if isinstance(value, str) and kind is bool:
         return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(value.lower(), value)

@@ -1,92 +1,110 @@
-"""The `task.*` settings of each task of evaluate.py."""
+"""The tasks of evaluate.py: what each takes, where its function is, and its `task.*` settings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
-@dataclass
+class Takes(NamedTuple):
+    checkpoint: str | None  # "run" or "base"
+    needs_checkpoint: bool
+    training_settings: bool
+
+
+RUN, RUN_AND_SETTINGS, RUN_OR_TEXTS = Takes("run", True, False), Takes("run", True, True), Takes("run", False, True)
+BASE, BASE_AND_TEXTS, SETTINGS = Takes("base", True, False), Takes("base", True, True), Takes(None, False, True)
+
+
+class Task(NamedTuple):
+    settings: type
+    takes: Takes
+    module: str  # of semtorch.tasks, with a function of the task's name
+    saves_itself: bool  # its function takes the folder
+
+
+TASKS: dict[str, Task] = {}
+
+
+def _task(name: str, takes: Takes, module: str | None = None, saves_itself: bool = False) -> Callable[[type], type]:
+    def register(settings: type) -> type:
+        TASKS[name] = Task(dataclass(settings), takes, module or name, saves_itself)
+        return settings
+
+    return register
+
+
+@_task("similarity", RUN)
 class SimilarityTask:
-    name: str = "similarity"
     path: str | None = None  # word pairs or analogies
     period: str | None = None  # None is every period
 
 
-@dataclass
+@_task("export", RUN, saves_itself=True)
 class ExportTask:
-    name: str = "export"
     period: str | None = None
 
 
-@dataclass
+@_task("changes", RUN_AND_SETTINGS)
 class ChangesTask:
-    name: str = "changes"
+    pass
 
 
-@dataclass
+@_task("gold", RUN)
 class GoldTask:
-    name: str = "gold"
     path: str | None = None  # a DWUG or SemEval folder
     predictions: str | None = None  # a file of scores, in place of a run
     compare: str | None = None  # another run, or another such file
     language: str | None = None  # names the answer files
 
 
-@dataclass
+@_task("planted", RUN_OR_TEXTS)
 class PlantedTask:
-    name: str = "planted"
     models: Any = None  # None is every model that learns from the texts alone
 
 
-@dataclass
+@_task("shifted", RUN_OR_TEXTS)
 class ShiftedTask:
-    name: str = "shifted"
     models: Any = None
 
 
-@dataclass
+@_task("methods", SETTINGS)
 class MethodsTask:
-    name: str = "methods"
     path: Any = None  # DWUG or SemEval folders
     models: Any = None
     seeds: int = 3
 
 
-@dataclass
+@_task("terms", RUN_OR_TEXTS)
 class TermsTask:
-    name: str = "terms"
+    pass
 
 
-@dataclass
+@_task("word", RUN, "queries")
 class WordTask:
-    name: str = "word"
     word: str | None = None
 
 
-@dataclass
+@_task("pair", RUN, "queries")
 class PairTask:
-    name: str = "pair"
     word: str | None = None
     others: Any = None
 
 
-@dataclass
+@_task("axis", RUN, "queries")
 class AxisTask:
-    name: str = "axis"
     words: Any = None
     start: Any = None
     end: Any = None
 
 
-@dataclass
+@_task("neighbours", RUN, "queries")
 class NeighboursTask:
-    name: str = "neighbours"
     words: Any = None
     topn: int = 10
 
 
-@dataclass
+@_task("counterparts", RUN, "queries")
 class CounterpartsTask:
-    name: str = "counterparts"
     word: str | None = None
     period: str | None = None
     target: str | None = None  # None is every other period
@@ -94,17 +112,15 @@ class CounterpartsTask:
     path: str | None = None  # temporal analogies to score, in place of a word
 
 
-@dataclass
+@_task("collocates", RUN, "queries")
 class CollocatesTask:
-    name: str = "collocates"
     word: str | None = None
     topn: int = 10
     window: int = 5
 
 
-@dataclass
+@_task("concordance", RUN, "queries")
 class ConcordanceTask:
-    name: str = "concordance"
     word: str | None = None
     period: str | None = None
     near: str | None = None
@@ -112,17 +128,15 @@ class ConcordanceTask:
     limit: int | None = 1000
 
 
-@dataclass
+@_task("report", RUN, saves_itself=True)
 class ReportTask:
-    name: str = "report"
     words: Any = None
     top: int | None = None  # None is the run's own
     quotes: bool | None = None
 
 
-@dataclass
+@_task("recommend", RUN_OR_TEXTS)
 class RecommendTask:
-    name: str = "recommend"
     date: str | None = None  # None is the last
     item: str = "item"  # a column
     recent: int | None = None  # periods; None is the last third
@@ -130,9 +144,8 @@ class RecommendTask:
     topn: int = 20
 
 
-@dataclass
+@_task("indicators", RUN)
 class IndicatorsTask:
-    name: str = "indicators"
     path: Any = None
     words: Any = None  # None is the top of the list
     lags: int = 3
@@ -141,16 +154,15 @@ class IndicatorsTask:
     encoding: str | None = None
 
 
-@dataclass
+@_task("together", RUN)
 class TogetherTask:
-    name: str = "together"
     words: Any = None
     by: str | None = None  # None is timing, or with under four periods direction
 
 
-@dataclass
+@_task("laws", RUN_OR_TEXTS)
 class LawsTask:
-    name: str = "laws"
+    pass
 
 
 @dataclass
@@ -167,20 +179,18 @@ class _Counts:
     dry_run: bool = False  # only say how many requests the services need
 
 
-@dataclass
+@_task("project", RUN_OR_TEXTS)
 class ProjectTask(_Counts):
-    name: str = "project"
+    pass
 
 
-@dataclass
+@_task("coherence", RUN_OR_TEXTS)
 class CoherenceTask(_Counts):
-    name: str = "coherence"
     pairs: Any = None  # a table of the words in each source's language
 
 
-@dataclass
+@_task("transfer", RUN_OR_TEXTS)
 class TransferTask(_Counts):
-    name: str = "transfer"
     targets: Any = None
     vectors: Any = None  # glove, corpus, a file or a run; None is the checkpoint's, or else glove
     vector_period: str | None = None  # of that run; None pools all
@@ -191,9 +201,8 @@ class TransferTask(_Counts):
     check: bool = True  # count the true projections of the targets too
 
 
-@dataclass
+@_task("antonymy", BASE)
 class AntonymyTask:
-    name: str = "antonymy"
     path: str | None = None  # pairs or questions
     word: str | None = None
     other: str | None = None
@@ -201,46 +210,41 @@ class AntonymyTask:
     topn: int = 10
 
 
-@dataclass
+@_task("concepts", BASE)
 class ConceptsTask:
-    name: str = "concepts"
     word: str | None = None
     context: str | None = None
     topn: int = 10
 
 
-@dataclass
+@_task("senses", BASE, "concepts")
 class SensesTask:
-    name: str = "senses"
     word: str | None = None
     sentence: str | None = None
     pos: str | None = None
 
 
-@dataclass
+@_task("function", BASE, "concepts")
 class FunctionTask:
-    name: str = "function"
     relation: str | None = None
     path: Any = None
     word: str | None = None
     topn: int = 10
 
 
-@dataclass
+@_task("themes", BASE_AND_TEXTS)
 class ThemesTask:
-    name: str = "themes"
     theme: str | None = None
     topn: int = 5
 
 
-@dataclass
+@_task("slides", BASE, "concepts")
 class SlidesTask:
-    name: str = "slides"
+    pass
 
 
-@dataclass
+@_task("features", RUN_OR_TEXTS)
 class FeaturesTask:
-    name: str = "features"
     word: str | None = None
     other: str | None = None
     period: str | None = None  # None is the last
@@ -248,12 +252,8 @@ class FeaturesTask:
     topn: int = 10
 
 
-@dataclass
+@_task("classes", RUN_OR_TEXTS, "features")
 class ClassesTask:
-    name: str = "classes"
     count: int | None = None  # None is the square root of the words
     size: int = 2000  # words
     period: str | None = None
-
-
-TASKS: dict[str, type] = {task.name: task for name, task in list(globals().items()) if name.endswith("Task")}

@@ -145,6 +145,15 @@ def test_an_experiment_that_ends_in_a_task(call, program, corpus_file):
     assert [row["dates"] for row in json.loads(Path("table/metrics.json").read_text())["counts"]] == ["real", "dealt"]
 
 
+def test_tasks_agree_on_words_and_periods(call, saved_run):
+    run = f"checkpoint={saved_run.path}"
+    assert call(evaluate, run, "task=neighbours", "task.word=mouse", "figures=null", "out=a") == call(
+        evaluate, run, "task=neighbours", "task.words=mouse", "figures=null", "out=a"
+    )
+    call(evaluate, run, "task=export", "task.period=1995-07", "out=b")
+    assert [path.name for path in Path("b").glob("*.txt")] == ["1990-1999.txt"]
+
+
 def test_scoring_again(call, saved_run):
     assert "mouse" in call(
         evaluate, f"checkpoint={saved_run.path}", "task=changes", "change.unit=document", "out=again"

@@ -11,7 +11,7 @@ import pytest
 
 import semtorch
 from semtorch.corpus import store
-from semtorch.run import run as run_format
+from semtorch.run import folder as run_format
 from semtorch.sgns import checkpoint
 from semtorch.tasks.changes import changes
 from tests.corpora import topic_frame

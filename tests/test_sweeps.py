@@ -24,9 +24,33 @@ def test_a_sweep_ends_in_a_table_and_goes_on_where_it_failed(call, corpus_file, 
     table = pd.read_csv("扫 描/sweep.csv")
     assert [semtorch.load(folder).settings["model"]["window"] for folder in table["folder"]] == [2, 4, 3]
 
-    with pytest.raises(SystemExit, match="already holds a run"):
-        call(train, *command, "model.window=5")
+    Path("扫 描/2/report.html").unlink()
+    assert call(train, *command, "model.window=5,3", "threads=1").count("holds this run already") == 1
+    table = pd.read_csv("扫 描/sweep.csv")
+    assert [semtorch.load(folder).settings["model"]["window"] for folder in table["folder"]] == [2, 4, 3, 5]
+    assert table["model.window"].tolist() == [2, 4, 3, 5] and Path("扫 描/2/report.html").exists()
     assert Path("扫 描/0/manifest.json").stat().st_mtime_ns == written
+
+    call(train, *command, "model.window=1", "overwrite=true")
+    assert semtorch.load("扫 描/0").settings["model"]["window"] == 1
+    with pytest.raises(SystemExit, match="a folder of its own"):
+        call(train, "-m", "seed=1,2", "+out=扫 描/0")
+    with pytest.raises(SystemExit, match="a folder of its own"):
+        call(train, "-m", "--config-dir", "扫 描/0", "--config-name", "config", "seed=1,2")
+
+
+@pytest.mark.parametrize(("fault", "rows"), [(ZeroDivisionError, 3), (KeyboardInterrupt, 2)])
+def test_the_table_outlives_a_fault_and_a_stop(call, monkeypatch, fault, rows):
+    def job(values, _):
+        if values["seed"] == "2":
+            raise fault
+        return {"figure": 7}
+
+    monkeypatch.setattr(train, "_train", job)
+    with pytest.raises(SystemExit):
+        call(train, "-m", "seed=1,2,3")
+    table = pd.read_csv("runs/sweep/sweep.csv")
+    assert table["error"].notna().tolist() == table["figure"].isna().tolist() == [False, True, False][:rows]
 
 
 def test_a_sweep_of_tasks(call, saved_run):

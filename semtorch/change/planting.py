@@ -33,7 +33,7 @@ class Planter:
         self.corpus, self.random = corpus, random
         self.tokens, self.kept = np.array(corpus.store.tokens), np.ones(len(corpus.store.tokens), bool)
         self.totals = corpus.counts.sum(axis=0)
-        self.free = ((corpus.counts >= min_count).sum(axis=0) >= 2) & ~np.array([w.isdecimal() for w in corpus.words])
+        self.free = corpus.comparable(min_count) & ~np.array([w.isdecimal() for w in corpus.words])
 
     def pairs(self, count: int, low: float, high: float) -> np.ndarray:
         """Up to `count` random pairs (n, 2) of words next to each other in frequency, with `low` to `high` uses."""

@@ -1,7 +1,7 @@
 """Scoring change from a model's vectors together with the evidence of the texts."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from semtorch.change.amount import combine
 from semtorch.change.evidence import Evidence, Timeline, conclude, weigh_words
 from semtorch.change.flags import find_flags
 from semtorch.change.table import finish_table, is_scored, scored_words, spellings
-from semtorch.change.units import Units, choose_units
+from semtorch.change.units import Units, units_of_test
 from semtorch.change.usage import context_vectors, sum_usages, word_shares
 from semtorch.change.usage_distances import usage_distances
 from semtorch.change.vector_scores import Changes, score_vectors, vector_distances
@@ -67,14 +67,13 @@ class TextScorer:
     ) -> "TextScorer":
         """The quick part, which finds mistakes in the settings before any training."""
         strata = read_strata(corpus, settings) if strata is None else strata
-        words = len(wanted) if wanted else int(((corpus.counts >= settings.min_count).sum(axis=0) >= 2).sum())
-        units = choose_units(corpus, settings.unit, strata, max(words, 1), compute.seed)
+        units = units_of_test(corpus, replace(settings, words=wanted), strata, compute.seed)
         return cls(corpus, settings, wanted, units, strata, compute)
 
     def test(self) -> pd.DataFrame:
         """The test alone, which needs no model: a row for each word that two periods use enough."""
         least = max(self.settings.min_count, self.corpus.min_count)
-        words = np.flatnonzero((self.corpus.counts >= least).sum(axis=0) >= 2)
+        words = np.flatnonzero(self.corpus.comparable(least))
         named = spellings(self.wanted, self.corpus.store.tokenizer)
         words = words[[is_scored(self.corpus.words[word], self.settings, named) for word in words]]
         table = pd.DataFrame({"word": [self.corpus.words[word] for word in words]})

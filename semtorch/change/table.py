@@ -1,16 +1,9 @@
 """The table of changes.csv: which words it has, its columns and its order."""
 
-import os
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from semtorch.corpus.tokenizer import Tokenizer
-from semtorch.errors import SemtorchError
-from semtorch.files import open_text
 from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import cosine_distances
@@ -18,30 +11,6 @@ from semtorch.vectors.search import cosine_distances
 SIGNIFICANT = 0.05
 _NUMBERS = ["change", "cosine_distance", "p_value", "q_value"]
 _LABELS = ["change_point", "shape", "change_point_earliest", "change_point_latest", "peak_period", "flags"]
-
-
-def read_word_list(
-    given: str | os.PathLike[str] | Iterable[str] | None, setting: str = "change.words"
-) -> list[str] | None:
-    """From a file with one word on each line, or from a list."""
-    if given is None:
-        return None
-    if isinstance(given, str | os.PathLike):
-        if not Path(given).expanduser().exists():
-            raise SemtorchError(f"No such file: {given}. {setting} takes a file with one word on each line.")
-        with open_text(Path(given).expanduser()) as stream:
-            given = list(stream)
-    words = list(dict.fromkeys(filter(None, (str(line).strip() for line in given))))
-    if not words:
-        raise SemtorchError(f"{setting} is empty. It needs one word on each line.")
-    return words
-
-
-def named_words(given: Any, setting: str) -> list[str]:
-    """The same where a list may also be written `a,b`. A name with a file's ending is a file."""
-    given = str(given) if isinstance(given, int) else given
-    is_word = isinstance(given, str) and not (Path(given).suffix[1:].islower() and len(Path(given).suffix) == 4)
-    return read_word_list(given.replace("，", ",").split(",") if is_word and "/" not in given else given, setting) or []
 
 
 def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from semtorch.corpus.corpus import LEFT_OUT, Corpus
 from semtorch.corpus.dates import Precision
 from semtorch.corpus.periods import blocks_of_time, steps_for
 from semtorch.errors import SemtorchError
+from semtorch.settings import ChangeSettings
 
 DOCUMENTS = "document"
 _PLENTY = 40  # finer units than these would add little power
@@ -41,6 +42,12 @@ class Units:
             math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) for n, k in zip(total, chosen, strict=True)
         )
         return min(1.0, math.exp(-ways) * (2 if (2 * chosen == total).all() else 1))
+
+
+def units_of_test(corpus: Corpus, settings: ChangeSettings, strata: np.ndarray | None, seed: int) -> Units:
+    """`settings.words` is a list, or None."""
+    words = len(settings.words) if settings.words else int(corpus.comparable(settings.min_count).sum())
+    return choose_units(corpus, settings.unit, strata, max(words, 1), seed)
 
 
 def choose_units(corpus: Corpus, unit: str | None, strata: np.ndarray | None, words: int, seed: int) -> Units:

@@ -32,6 +32,7 @@ _NULL_IS_TEXT = (
     "task.universe",
     "task.targets",
 )
+_PATHS = ("data.path", "task.path", "task.counts", "change.words")  # one that exists is no list, whatever its name
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
 
 
@@ -103,7 +104,7 @@ def _check_launcher(name: str, sweep: bool) -> None:
 def _value(key: str, text: str, kind: Any, sweep: bool) -> str:
     if text == "null" and key not in _NULL_IS_TEXT:
         return text
-    if key in ("data.path", "task.path", "task.counts") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
+    if key in _PATHS and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return quoted(text)
     if sweep and not text.startswith("["):
         return ",".join(map(quoted, _items(text)))

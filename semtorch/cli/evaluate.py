@@ -46,17 +46,12 @@ Examples:
       words shifted past .1 to .5, on real and on dealt dates
 """
 TASK_TYPES: dict[str, Any] = {
-    key: kind for task in TASKS.values() for key, kind in setting_types(task, "task.").items()
+    key: kind for task in TASKS.values() for key, kind in setting_types(task.settings, "task.").items()
 }
 _SHOWN_ROWS = 20
 _SHOWN_CHANGE_COLUMNS = ["word", "change", "cosine_distance", "q_value", "shape", "change_point"]
 _FIGURES = ("png", "svg", "pdf")
-_QUERIES = ("word", "pair", "axis", "neighbours", "counterparts", "collocates", "concordance")
-_ONLY_READ_A_RUN = ("similarity", "export", "gold", *_QUERIES, "report", "indicators", "together")
-_ON_CONCEPTS = ("concepts", "senses", "function", "slides")
-_NEED_A_BASE = ("antonymy", "themes", *_ON_CONCEPTS)
-_MODULES = dict.fromkeys(_QUERIES, "queries") | dict.fromkeys(_ON_CONCEPTS, "concepts") | {"classes": "features"}
-_WRITE_THEMSELVES = ("export", "report")
+_LISTS = {"word": "words", "other": "others"}
 
 
 def main() -> None:
@@ -69,13 +64,7 @@ def evaluate(values: dict[str, Any], in_sweep: bool) -> dict[str, Any]:
     name = values.get("task", {}).get("name")
     if name not in TASKS:
         raise SemtorchError(f"Say what to do with task=NAME, one of: {', '.join(TASKS)}. See --help.")
-    task = asdict(build_settings(TASKS[name], values.pop("task"), "task."))
-    del task["name"]
-    for key, kind in setting_types(TASKS[name]).items():
-        allowed = int | float | None if kind == float | None else kind
-        if kind is not Any and key in task and not isinstance(task[key], allowed):
-            wanted = {bool: "true or false", str: "a single value"}.get((get_args(kind) or [kind])[0], "a number")
-            raise SemtorchError(f"task.{key}={task[key]} is not allowed. Give {wanted}.")
+    task = _task_settings(TASKS[name].settings, {k: v for k, v in values.pop("task").items() if k != "name"})
     checkpoint, typed_out, figures = (
         values.pop("checkpoint", None),
         values.pop("out", None),
@@ -89,7 +78,7 @@ def evaluate(values: dict[str, Any], in_sweep: bool) -> dict[str, Any]:
 
     with nullcontext(Path(typed_out).expanduser()) if typed_out else reserving(Path("runs", name)) as out:
         result = _run_task(name, task, checkpoint, _keywords(values), out)
-        if name not in _WRITE_THEMSELVES:
+        if not TASKS[name].saves_itself:
             result.save(out, figures=figures)
     table = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
     unscored = "No word is scored: that takes two periods with change.min_count uses of it."
@@ -110,35 +99,44 @@ def _keywords(values: dict[str, Any]) -> dict[str, Any]:
     return keywords
 
 
+def _task_settings(schema: type, given: dict[str, Any]) -> dict[str, Any]:
+    types = setting_types(schema)
+    for one, many in _LISTS.items():
+        if one in given and many in types and many not in given:  # one word is a list too
+            given[many] = [given.pop(one)]
+    task = asdict(build_settings(schema, given, "task."))
+    for key, kind in types.items():
+        if kind is not Any and not isinstance(task[key], int | float | None if kind == float | None else kind):
+            wanted = {bool: "true or false", str: "a single value"}.get((get_args(kind) or [kind])[0], "a number")
+            raise SemtorchError(f"task.{key}={task[key]} is not allowed. Give {wanted}.")
+    return task
+
+
 def task_function(name: str) -> Callable[..., "Result"]:
-    return getattr(importlib.import_module(f"semtorch.tasks.{_MODULES.get(name, name)}"), name)
+    return getattr(importlib.import_module(f"semtorch.tasks.{TASKS[name].module}"), name)
 
 
 def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords: dict[str, Any], out: Path) -> "Result":
     from semtorch.run.run import Run, load
     from semtorch.tasks.results import check_out
 
-    predictions = task.pop("predictions", None)
-    if checkpoint and (predictions or name == "methods"):
+    predictions, takes = task.pop("predictions", None), TASKS[name].takes
+    if checkpoint and (predictions or takes.checkpoint is None):
         raise SemtorchError(
-            f"{'task.predictions' if predictions else 'task=methods'} takes no checkpoint. Leave it out."
+            f"{'task.predictions' if predictions else f'task={name}'} takes no checkpoint. Leave it out."
         )
-    if name in (*_ONLY_READ_A_RUN, "changes") and not (checkpoint or predictions):
-        raise SemtorchError(f"task={name} needs a trained run. Add checkpoint=runs/NAME, or the path of a .ckpt file.")
+    wanted = "a run of train.py model=concepts" if takes.checkpoint == "base" else "a run on texts"
+    if takes.needs_checkpoint and not (checkpoint or predictions):
+        raise SemtorchError(f"task={name} needs {wanted}. Add checkpoint=runs/NAME.")
     check_out(out)
     run = load(checkpoint) if checkpoint else None
-    function = task_function(name)
-    if (name in _NEED_A_BASE) != (run is not None and not isinstance(run, Run)):
-        wanted = (
-            "a run of train.py model=concepts" if name in _NEED_A_BASE else "a run on texts, not a base of concepts"
-        )
-        raise SemtorchError(f"task={name} needs checkpoint= {wanted}.")
-    if name in _NEED_A_BASE and name != "themes":
-        return function(run, **task)
-    if name not in _ONLY_READ_A_RUN:
-        return function(*[run] * bool(run), **task, **keywords)
-    if run:
+    if run is not None and isinstance(run, Run) != (takes.checkpoint == "run"):
+        found = "a run on texts" if isinstance(run, Run) else "a base of concepts"
+        raise SemtorchError(f"task={name} needs checkpoint= {wanted}, not {found}.")
+    if takes.training_settings:
+        return task_function(name)(*[run] * (run is not None), **task, **keywords)
+    if isinstance(run, Run):
         run.use_texts(keywords.pop("data.path", None), keywords.pop("data.store", None))
     if unused := [key for key in keywords if key.startswith(("data.", "model.", "change."))]:
         raise SemtorchError(f"task={name} takes no {unused[0]}. Leave it out, or see its task.* settings in --help.")
-    return function(run or predictions, *[out] * (name in _WRITE_THEMSELVES), **task)
+    return task_function(name)(predictions or run, *[out] * TASKS[name].saves_itself, **task)

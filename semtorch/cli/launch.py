@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import textwrap
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from semtorch.cli.arguments import CONF, group_choices, is_sweep, quoted, to_overrides, typed_values
 from semtorch.errors import SemtorchError
+from semtorch.settings import convert
 
 _NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
 # Hydra only composes and sweeps: the folders and the printing are ours.
@@ -35,45 +37,61 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
         print(_help(usage, types, groups))
         return
     with _short_errors(), ExitStack() as stack:
-        arguments, folder = sys.argv[1:], None
+        arguments = sys.argv[1:]
         sys.argv[1:] = [*to_overrides(arguments, types, groups), *_QUIET_HYDRA]
-        if is_sweep(arguments):
-            from semtorch.cli import sweeps
-            from semtorch.run.folder import reserving
-
-            outs = [Path(a[4:]) for a in arguments if a.startswith("out=") and a != "out=null" and "," not in a]
-            folder = outs[-1].expanduser() if outs else stack.enter_context(reserving(Path("runs", "sweep")))
-            sweeps.open_sweep(folder)
-            sys.argv += [f"hydra.sweep.dir={quoted(str(folder / sweeps.RECORDS))}", "hydra.sweep.subdir=."]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come to us, unprinted
-        hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(
-            lambda config: _run(job, folder, config)
-        )()
-        if folder:
-            sweeps.compare_jobs(folder)
-
-
-def _run(job: Job, sweep: Path | None, config: DictConfig) -> None:
-    with _short_errors():
-        if "data" in config and OmegaConf.is_missing(config.data, "path"):
-            raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
-        values: Any = OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
-        if HydraConfig.get().mode == RunMode.MULTIRUN and values.get("out"):
-            values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
-        if sweep is None:
-            job(values, False)
+        compose = hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")
+        if not is_sweep(arguments):
+            compose(lambda config: _run_alone(job, config))()
             return
-        from semtorch.cli.sweeps import record_job
+        from semtorch.cli import sweeps
+        from semtorch.run.folder import reserving
 
-        number, settings = HydraConfig.get().job.num, typed_values(list(HydraConfig.get().overrides.task))
+        typed = [argument.lstrip("+") for argument in arguments]
+        outs = [Path(a[4:]) for a in typed if a.startswith("out=") and a != "out=null" and "," not in a]
+        folder = outs[-1].expanduser() if outs else stack.enter_context(reserving(Path("runs", "sweep")))
+        sweeps.open_sweep(folder)
+        sys.argv += [f"hydra.sweep.dir={quoted(str(folder / sweeps.RECORDS))}", "hydra.sweep.subdir=."]
+        swept = [argument.partition("=")[0] for argument in typed if "," in argument]
+        try:
+            compose(lambda config: _run_in_sweep(job, folder, swept, config))()
+        finally:
+            sweeps.compare_jobs(folder)
+        sweeps.check_jobs(folder)
+
+
+def _values(config: DictConfig) -> Any:
+    if "data" in config and OmegaConf.is_missing(config.data, "path"):
+        raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
+    return OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
+
+
+def _run_alone(job: Job, config: DictConfig) -> None:
+    with _short_errors():
+        values = _values(config)
+        if HydraConfig.get().mode == RunMode.MULTIRUN and values.get("out"):  # a sweep that a config file asks for
+            values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
+        job(values, False)
+
+
+def _run_in_sweep(job: Job, sweep: Path, swept: list[str], config: DictConfig) -> None:
+    from semtorch.cli.sweeps import check_no_run, record_job, start_job
+
+    with _short_errors():
+        values, settings = _values(config), typed_values(list(HydraConfig.get().overrides.task))
+        replaces = "task" in values or convert(values.get("overwrite"), bool) is True
+        number = start_job(sweep, HydraConfig.get().job.num, settings, swept, replaces)
+        if values.get("out"):
+            check_no_run(Path(values["out"]).expanduser())  # a run's own config.yaml names that run
+            values["out"] = str(Path(values["out"], str(number)))
         print(f"\nJob {number}: {' '.join(f'{key}={value}' for key, value in settings.items())}")
         try:
             outcome = job(values, True)
         except Exception as error:  # the other jobs go on
             if (message := _explain(error)) is None:
-                raise
-            outcome = {"error": message}
-            print(f"Error: {message}", file=sys.stderr)
+                traceback.print_exc()
+            outcome = {"error": message or repr(error)}
+            print(f"Error: {outcome['error']}", file=sys.stderr)
         if outcome is not None:
             record_job(sweep, number, settings, outcome)
 

@@ -1,1 +1,1 @@
-"""Usage vectors from transformers, and their scores. Needs the `contextual` extra."""
+"""Usage vectors from transformers. Needs the `contextual` extra."""

@@ -9,10 +9,7 @@ from scipy import sparse
 
 from semtorch.corpus.assignment import LEFT_OUT, assign
 from semtorch.corpus.build import open_store
-from semtorch.corpus.periods import (
-    Span,
-    spans_from_edges,
-)
+from semtorch.corpus.periods import Span, spans_from_edges
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -94,6 +91,10 @@ class Corpus:
         """The (period, word) pairs that get a vector: where each period's rows start, and each row's word."""
         enough = self.counts[:, : self.first_context or None] >= self.min_count
         return enough.indptr.astype(np.int64), enough.indices.astype(np.int32)
+
+    def comparable(self, min_count: int) -> np.ndarray:
+        """For each word, whether two periods use it that often."""
+        return (self.counts >= min_count).sum(axis=0) >= 2
 
     def documents(self, period: int | None = None) -> np.ndarray:
         """The documents of one period, or of all."""

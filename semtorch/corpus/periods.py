@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semtorch.corpus.dates import NUMPY_UNITS, Precision, parse_date
-from semtorch.errors import SemtorchError
+from semtorch.corpus.dates import NUMPY_UNITS, Precision, is_date, parse_date
+from semtorch.errors import NotFoundError, SemtorchError
 
 MOST_PERIODS = 2000
 _PLENTY = 400_000  # words in a period
@@ -145,3 +145,16 @@ def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray, pl
     # A name must not promise years that the corpus lacks.
     covered = _occupied("1y", days)
     return [Span(max(span.start, covered[0].start), min(span.stop, covered[-1].stop)) for span in spans]
+
+
+def find_period(periods: list[dict[str, Any]], period: str | int) -> int:
+    """Among a run's periods, the one of that name, or with that date inside it."""
+    names = [entry["name"] for entry in periods]
+    if str(period) in names:
+        return names.index(str(period))
+    if is_date(str(period)):
+        day = parse_date(str(period)).day
+        for index, entry in enumerate(periods):
+            if entry.get("days") and entry["days"][0] <= day < entry["days"][1]:
+                return index
+    raise NotFoundError(f"There is no period {period}. Choose one of: {', '.join(names)}.")

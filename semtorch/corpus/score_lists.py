@@ -11,7 +11,7 @@ from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_UNKNOWN = {"", "nan", "na", "n/a"}
+NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "..", "...", ":", "?"}
 _MOST_TITLE_LINES = 10
 
 
@@ -56,7 +56,7 @@ def scored_rows(lines: list[Line], words: int, path: Path) -> list[tuple[int, li
         score = "".join(cells[column:][:1]).lower()
         if len(names) == words and _NUMBER.fullmatch(score):
             rows.append((number, names, float(score.replace(",", "."))))
-        elif len(names) == words and score in _UNKNOWN and len(cells) > words and (rows or headers):
+        elif len(names) == words and score in NO_NUMBER and len(cells) > words and (rows or headers):
             rows.append((number, names, math.nan))
         else:
             headers += len(names) == words and bool(score)

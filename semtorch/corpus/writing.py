@@ -24,6 +24,7 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}")
+_BESIDE_HAN = regex.compile(r" (?=\p{Han})|(?<=\p{Han}) ")
 _CHECKED_TOKENS = 100_000
 _EXAMPLES, _EXAMPLE_WORDS = 3, 12
 
@@ -54,7 +55,7 @@ def write_parts(
         del offsets["lines"]
         findings["boilerplate"] = None
         if len(passages):
-            findings["boilerplate"] = _describe(passages, tokens, forms, "" if tokenizer.language else " ")
+            findings["boilerplate"] = _describe(passages, tokens, forms)
             del tokens  # Windows cannot shorten a file that is mapped
             gaps = _remove(folder, passages["start"].to_numpy(), passages["stop"].to_numpy(), offsets)
             pq.write_table(pa.table({"document": passages["document"], **gaps}), folder / store.GAPS)
@@ -87,11 +88,11 @@ def _encode(folder: Path, reading: Reading, encoder: Encoder) -> tuple[dict[str,
     return {name: np.concatenate(ends.pop(name)) for name in list(ends)}, np.concatenate(segmented)
 
 
-def _describe(passages: pd.DataFrame, tokens: np.ndarray, forms: list[str], space: str) -> dict[str, Any]:
+def _describe(passages: pd.DataFrame, tokens: np.ndarray, forms: list[str]) -> dict[str, Any]:
     sizes = passages["stop"] - passages["start"]
     usual = passages.groupby([sizes, tokens[passages["start"]]])["start"].agg(["size", "first"])
     examples = [
-        space.join(forms[token] for token in tokens[start : start + min(size, _EXAMPLE_WORDS)])
+        _BESIDE_HAN.sub("", " ".join(forms[token] for token in tokens[start : start + min(size, _EXAMPLE_WORDS)]))
         for (size, _), start in usual.nlargest(_EXAMPLES, "size")["first"].items()
     ]
     return {"documents": passages["document"].nunique(), "words": int(sizes.sum()), "examples": examples}

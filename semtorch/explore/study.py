@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from semtorch.corpus.periods import find_period
 from semtorch.drawable import drawable
 from semtorch.errors import NotFoundError, SemtorchError, suggest
+from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
 
@@ -64,11 +66,9 @@ class Study:
     @cached_property
     def units(self) -> "Units":
         """The units that the test dealt."""
-        from semtorch.change.units import choose_units
+        from semtorch.change.units import units_of_test
 
-        settings = self.header["settings"]["change"]
-        words = len(settings["words"] or self.changes)
-        return choose_units(self.corpus, settings["unit"], self.strata, max(words, 1), self.seed)
+        return units_of_test(self.corpus, ChangeSettings(**self.header["settings"]["change"]), self.strata, self.seed)
 
     @cached_property
     def _index_of(self) -> dict[str, int]:
@@ -90,17 +90,7 @@ class Study:
         raise SemtorchError("The list of words is empty. Give at least one.")
 
     def period_index(self, period: str | int) -> int:
-        """A period by its name, or by a date inside it."""
-        from semtorch.corpus.dates import is_date, parse_date
-
-        if str(period) in self.periods:
-            return self.periods.index(str(period))
-        if is_date(str(period)):
-            day = parse_date(str(period)).day
-            for index, entry in enumerate(self.header["periods"]):
-                if entry.get("days") and entry["days"][0] <= day < entry["days"][1]:
-                    return index
-        raise NotFoundError(f"There is no period {period}. Choose one of: {', '.join(self.periods)}.")
+        return find_period(self.header["periods"], period)
 
     @cached_property
     def _counts_by_word(self) -> Any:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from semtorch.corpus.score_lists import NO_NUMBER
 from semtorch.corpus.sources import read_table
 from semtorch.errors import SemtorchError
 from semtorch.intervals import wilson
 
 _COUNT = re.compile(r"([1-9]\d{0,2}(?:([ ,.'’])\d{3})(?:\2\d{3})*|\d+(?:\.0)?|\d(?:\.\d+)?e\+?\d+)")
-_UNKNOWN = ("", "na", "n/a", "nan", "-", "?")
 _LAYOUT = "It needs the columns source, term and word, and either both and total, or projection."
 
 
@@ -65,7 +65,7 @@ def read_typed(given: str | os.PathLike[str] | pd.DataFrame, encoding: str | Non
     def numbers(name: str) -> pd.Series:
         values = pd.Series(np.nan, table.index)
         for line, text in table.get(name, pd.Series()).str.lower().items():
-            if text in _UNKNOWN:
+            if text in NO_NUMBER:
                 continue
             if name == "projection" and re.fullmatch(r"\d*[.,]?\d+(e-?\d+)? ?%?", text):
                 values[line] = float(text.replace(",", ".").rstrip("% ")) / (100 if "%" in text else 1)

@@ -47,6 +47,7 @@ def announce_corpus(corpus: Corpus) -> None:
         removed = f"{found['words']:,} words of boilerplate from {found['documents']:,} documents"
         log.warning('Removed %s, such as "%s".', removed, found["examples"][0])
     if corpus.store.tokenizer.language == "zh":
-        log.info("Chinese was cut into words. For classical Chinese, set data.language=lzh.")
+        where = f"{corpus.store.documents['segmented'].sum():,} of {len(corpus.document_period):,} documents"
+        log.info("Chinese was cut into words, in %s. For classical Chinese, set data.language=lzh.", where)
     if corpus.store.tokenizer.simplify:
         log.info("Traditional characters count as simplified ones.")

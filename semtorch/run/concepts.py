@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from semtorch.concepts.thesaurus import Thesaurus, read_thesaurus
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json, replacing, write_csv, write_json
 from semtorch.run import folder as layout
+from semtorch.run.header import describe_run, finish_folder
 from semtorch.settings import TrainSettings
 
 log = logging.getLogger(__name__)
@@ -81,8 +82,8 @@ def learn_base(settings: TrainSettings, earlier: Base | None) -> Base:
     )
 
 
-def write_base(base: Base, folder: Path, header: dict[str, Any]) -> None:
-    """Fill a claimed folder. The manifest comes last."""
+def write_base(base: Base, folder: Path, settings: TrainSettings) -> None:
+    """Fill a claimed folder."""
     parts = folder / layout.BASE
     for owner, names in ((base.thesaurus, _THESAURUS_TABLES), (base.dictionary, _DICTIONARY_TABLES)):
         for name in names:
@@ -93,9 +94,13 @@ def write_base(base: Base, folder: Path, header: dict[str, Any]) -> None:
             sparse.save_npz(stream, sparse.csr_array(rows[None] if rows.ndim == 1 else rows), compressed=False)
     write_json(parts / "words.json", {"words": base.lexicon.words, "inflections": base.dictionary.inflections})
     write_csv(folder / layout.COHERENCE, base.coherence())
-    write_json(folder / layout.METRICS, base.metrics)
-    write_json(folder / layout.MANIFEST, header | {"parts": {"base": {"links": base.links}}})
-    (folder / layout.UNFINISHED).unlink(missing_ok=True)
+    in_memory: dict[str, Any] = {
+        name: f"<{type(value).__name__}>"
+        for name in ("thesaurus", "base")
+        if not isinstance(value := getattr(settings.model, name), str | Path | None)
+    }
+    header = describe_run(replace(settings, model=replace(settings.model, **in_memory)))
+    finish_folder(folder, header | {"parts": {"base": {"links": base.links}}}, base.metrics)
 
 
 def load_base(folder: Path, header: dict[str, Any]) -> Base:

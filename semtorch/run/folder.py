@@ -10,7 +10,7 @@ from typing import Any
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json, remove_scratch, write_json
 
-FORMAT = "semtorch run"
+FORMAT, FORMAT_VERSION = "semtorch run", 2
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished.json"  # marks the folder as ours until there is a manifest, and says what is being trained
 CHECKPOINT = "checkpoints/last.ckpt"
@@ -71,6 +71,11 @@ def is_run(folder: Path) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return read_json(folder / MANIFEST)["format"] == FORMAT
     return False
+
+
+def holds_training(folder: Path) -> bool:
+    """Finished or not."""
+    return (folder / MANIFEST).exists() or (folder / UNFINISHED).exists()
 
 
 def check_writable(folder: Path, overwrite: bool, resumable: bool = True) -> None:

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from semtorch.corpus.periods import find_period
 from semtorch.corpus.terms import as_dictionary
 from semtorch.corpus.tokenizer import Tokenizer
-from semtorch.errors import NotFoundError, SemtorchError
-from semtorch.files import check_format, read_json, replacing, write_csv, write_json
+from semtorch.errors import SemtorchError
+from semtorch.files import check_format, read_json, replacing, write_csv
 from semtorch.run import folder as layout
+from semtorch.run.header import finish_folder
 from semtorch.run.migrations import migrate_header
 from semtorch.run.queries import Queries
 from semtorch.settings import ChangeSettings, ReportSettings, build_settings
@@ -29,7 +31,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
 _PART_FILES = {"scores": layout.SCORES, "senses": layout.SENSES, "usages": layout.USAGES}
 
 
@@ -48,7 +49,7 @@ class Run(Queries):
         self.header, self.vectors, self.metrics, self.path = header, vectors, metrics, path
         vectors.tokenizer = Tokenizer.from_spec(header["tokenizer"])
         self._parts = {name: part for name, part in parts.items() if part is not None}
-        self._by_period: dict[str, WordVectors] = {}
+        self._by_period: dict[int, WordVectors] = {}
         self._study: Study | None = None
         self._texts_at: dict[str, Any] = {}
 
@@ -67,12 +68,10 @@ class Run(Queries):
         return iter(self.periods)
 
     def __getitem__(self, period: str | int) -> WordVectors:
-        name = str(period)
-        if name not in self.periods:
-            raise NotFoundError(f"There is no period {name}. Choose one of: {', '.join(self.periods)}.")
-        if name not in self._by_period:
-            self._by_period[name] = self.vectors.word_vectors(self.periods.index(name))
-        return self._by_period[name]
+        """By a period's name, or by a date inside it."""
+        if (index := find_period(self.header["periods"], period)) not in self._by_period:
+            self._by_period[index] = self.vectors.word_vectors(index)
+        return self._by_period[index]
 
     def _part(self, name: str) -> Any:
         import pandas as pd
@@ -113,8 +112,8 @@ class Run(Queries):
     def changes(self) -> "pd.DataFrame":
         """The table of changes.csv. A checkpoint holds none, so there it comes from the vectors alone, untested."""
         if "scores" not in self._parts:
-            from semtorch.change.table import read_word_list
             from semtorch.change.vector_scores import score_vectors
+            from semtorch.corpus.word_lists import read_word_list
 
             settings = build_settings(ChangeSettings, self.settings["change"])
             changes = score_vectors(self.vectors, settings, read_word_list(settings.words))
@@ -151,8 +150,6 @@ class Run(Queries):
 
     def write(self, folder: Path) -> None:
         """Fill a claimed folder. The manifest follows all but the report, so a folder that has one is whole."""
-        import yaml
-
         for name, table in self.tables().items():
             write_csv(folder / f"{name}.csv", table)
         parts = {"vectors": self.vectors.save(folder / layout.VECTORS)}
@@ -166,12 +163,7 @@ class Run(Queries):
         if self.metrics.get("split_terms"):
             with replacing(folder / layout.TERMS) as scratch:
                 scratch.write_text(as_dictionary(self.vectors.tokenizer.terms, self.metrics["split_terms"]), "utf-8")
-        write_json(folder / layout.METRICS, self.metrics)
-        with replacing(folder / layout.CONFIG) as scratch:
-            scratch.write_text(yaml.safe_dump(self.settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
-        manifest = {**self.header, "format": layout.FORMAT, "format_version": FORMAT_VERSION, "parts": parts}
-        write_json(folder / layout.MANIFEST, manifest)
-        (folder / layout.UNFINISHED).unlink(missing_ok=True)
+        finish_folder(folder, self.header | {"parts": parts}, self.metrics)
         self.report(folder / layout.REPORT)  # last, so that nothing that goes wrong in it can cost the run
 
     def report(self, path: str | os.PathLike[str], **keywords: Any) -> None:
@@ -203,7 +195,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         )
     try:
         header = read_json(path / layout.MANIFEST)
-        check_format(header, layout.FORMAT, FORMAT_VERSION, path)
+        check_format(header, layout.FORMAT, layout.FORMAT_VERSION, path)
         if header["kind"] == "concepts":
             from semtorch.run.concepts import load_base
 
@@ -217,6 +209,13 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise _damaged(path, error) from None
     parts = {name: path.absolute() / file for name, file in _PART_FILES.items() if name in header["parts"]}
     return Run(migrate_header(header, header["format_version"]), vectors, metrics, parts, path)
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """The same where only word vectors will do."""
+    if not isinstance(run := load(path), Run):
+        raise SemtorchError(f"{path} is a base of concepts, and has no word vectors. Give a run on texts.")
+    return run
 
 
 def _damaged(folder: Path, error: Exception) -> SemtorchError:

@@ -1,37 +1,34 @@
 """From texts to a saved run."""
 
 import gc
-import json
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from semtorch.change.scoring import TextScorer
-from semtorch.change.table import named_words, read_word_list
 from semtorch.change.vector_scores import score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.sources import entry_names, is_paths, path_entries
+from semtorch.corpus.sources import entry_names, path_entries
 from semtorch.corpus.split_terms import find_split_terms
+from semtorch.corpus.word_lists import named_words, read_word_list
 from semtorch.errors import SemtorchError
+from semtorch.files import write_json
 from semtorch.run import folder as layout
 from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing
+from semtorch.run.header import describe_run, job_of, outcome_of
 from semtorch.run.reopening import settings_to_resume
-from semtorch.run.run import FORMAT_VERSION, Run, load
+from semtorch.run.run import Run, load
 from semtorch.settings import SKIP_GRAM, TrainSettings
 from semtorch.sgns.ranks import find_place
 from semtorch.vectors.importing import join_periods, read_vectors
-from semtorch.version import __version__
 
 log = logging.getLogger(__name__)
-
-_CONTEXT_SETTINGS = ("contexts", "ngram", "labels", "parser")
-_RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "learning_rate")
 
 
 def train(data: Any = None, **keywords: Any) -> Any:
@@ -55,16 +52,15 @@ def train_with(settings: TrainSettings, default_out: Path | None = None, keep_fi
     """
     started = time.perf_counter()
     settings.check()
+    home = None if settings.out is None else Path(settings.out).expanduser()
+    # Every rank makes these checks, so that none waits for another that has left.
+    if keep_finished and (finished := _finished_run(settings, home)):
+        return None if find_place(settings.trainer).rank else finished
+    if home:
+        layout.check_writable(home, settings.overwrite, resumable=settings.model.name in SKIP_GRAM)
     if find_place(settings.trainer).rank:
         return _follow(settings)
-    home = None if settings.out is None else Path(settings.out).expanduser()
-    finished = load(home) if keep_finished and home and layout.is_run(home) and not settings.overwrite else None
-    if home and not isinstance(finished, Run):
-        layout.check_writable(home, settings.overwrite, resumable=settings.model.name in SKIP_GRAM)
-    wanted = read_word_list(settings.change.words)
-    # The run must not depend on these files.
-    report = replace(settings.report, words=named_words(settings.report.words, "report.words") or None)
-    settings = replace(settings, change=replace(settings.change, words=wanted), report=report)
+    settings, wanted = _with_word_lists(settings)
 
     with announcing(settings.trainer.progress), ExitStack() as held:
 
@@ -90,11 +86,8 @@ def train_with(settings: TrainSettings, default_out: Path | None = None, keep_fi
             scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
             settings, fit = models.prepare(corpus, settings, wanted)
             header = describe_run(settings, corpus)
-            if finished and _outcome(finished.header) == _outcome(header):
-                log.info("%s holds this run already.", home)
-                return finished
             # Only checkpoints need the folder early.
-            folder = claim(_job(header)) if settings.model.name in SKIP_GRAM else None
+            folder = claim(job_of(header)) if settings.model.name in SKIP_GRAM else None
             trained = fit(header, folder / layout.CHECKPOINT if folder else None)
             del fit
             gc.collect()  # Lightning holds the trainer's weights in a cycle
@@ -102,7 +95,31 @@ def train_with(settings: TrainSettings, default_out: Path | None = None, keep_fi
         run.metrics["total_seconds"] = time.perf_counter() - started
         if folder := folder or claim(None):
             run.write(folder)
+            run.metrics["total_seconds"] = time.perf_counter() - started  # now with the report
+            write_json(folder / layout.METRICS, run.metrics)
     run.path = home
+    return run
+
+
+def _with_word_lists(settings: TrainSettings) -> tuple[TrainSettings, list[str] | None]:
+    """With the words in place of their files, on which the run must not depend."""
+    wanted = read_word_list(settings.change.words)
+    report = replace(settings.report, words=named_words(settings.report.words, "report.words") or None)
+    return replace(settings, change=replace(settings.change, words=wanted), report=report), wanted
+
+
+def _finished_run(settings: TrainSettings, home: Path | None) -> Run | None:
+    """The run in `home`, if it has these texts and settings."""
+    if not home or settings.overwrite or not layout.is_run(home) or settings.model.name in ("concepts", "vectors"):
+        return None
+    run, corpus, (settings, wanted) = load(home), Corpus.open(settings.data), _with_word_lists(settings)
+    header = describe_run(models.prepare(corpus, settings, wanted)[0], corpus)
+    if not isinstance(run, Run) or outcome_of(run.header) != outcome_of(header):
+        return None
+    with announcing(settings.trainer.progress):
+        log.info("%s holds this run already.", home)
+    if not (home / layout.REPORT).exists():  # it is written last, and may have been cut off
+        run.report(home / layout.REPORT)
     return run
 
 
@@ -144,14 +161,8 @@ def _train_concepts(settings: TrainSettings, claim: Callable[[None], Path | None
     if isinstance(earlier, Run):
         raise SemtorchError(f"model.base={settings.model.base} is not a base. Give a run of model=concepts.")
     base = learn_base(settings, earlier)
-    given = {name: getattr(settings.model, name) for name in ("thesaurus", "base")}
-    given = {
-        name: value if isinstance(value, str | Path | None) else f"<{type(value).__name__}>"
-        for name, value in given.items()
-    }
     if folder := claim(None):
-        header = describe_run(replace(settings, model=replace(settings.model, **given)))  # type: ignore[arg-type]
-        write_base(base, folder, header | {"format": layout.FORMAT, "format_version": FORMAT_VERSION})
+        write_base(base, folder, settings)
     return base
 
 
@@ -168,49 +179,3 @@ def _align_imported(settings: TrainSettings, wanted: list[str] | None) -> Run:
     header = describe_run(settings) | {"periods": [{"name": name} for name in vectors.periods]}
     metrics = {"vocabulary": len(vectors.words), "scored_words": int(changes.table["change"].notna().sum())}
     return Run(header | {"change_method": changes.method}, vectors, metrics, {"scores": changes.table})
-
-
-def describe_run(settings: TrainSettings, corpus: Corpus | None = None) -> dict[str, Any]:
-    """What a checkpoint and a manifest both say about a run, as plain JSON values."""
-    data = settings.data
-    if not (data.path is None or is_paths(data.path)):
-        data = replace(data, path=f"<{type(data.path).__name__}>")
-    if corpus and data.dictionary:  # the run must not depend on the file
-        data = replace(data, dictionary=list(corpus.store.tokenizer.terms))
-    settings = replace(settings, data=data)
-
-    return {
-        "kind": settings.model.name,
-        "semtorch_version": __version__,
-        "settings": json.loads(json.dumps(asdict(settings), default=_plain)),
-        "tokenizer": corpus and corpus.store.manifest["tokenizer"],
-        "store": corpus and corpus.store.manifest["fingerprint"],
-        "periods": corpus and corpus.describe_periods(),
-        "ordered": corpus is None or corpus.ordered,
-    }
-
-
-def _plain(value: Any) -> Any:
-    return list(value) if isinstance(value, Iterable) else str(value)
-
-
-def _outcome(header: dict[str, Any]) -> list[Any]:
-    """All that decides a run's results."""
-    settings = [header["settings"].get(key) for key in ("data", "model", "change", "report", "seed", "reproducible")]
-    return [header["semtorch_version"], header["store"], *settings]
-
-
-def _job(header: dict[str, Any]) -> dict[str, Any]:
-    """All that must be the same for a checkpoint to be resumed. The device and the threads may differ."""
-    settings, model = header["settings"], header["settings"]["model"]
-
-    return {
-        "the texts": header["store"],
-        "the periods": header["periods"],
-        **({"data.filter": settings["data"]["filter"]} if settings["data"]["filter"] else {}),
-        "data.min_count": settings["data"]["min_count"],
-        **{f"model.{key}": settings["model"][key] for key in _RESUMED_SETTINGS},
-        **{f"model.{key}": model[key] for key in _CONTEXT_SETTINGS if model["contexts"] not in (None, "window")},
-        "seed": settings["seed"],
-        "reproducible": settings["reproducible"],
-    }

@@ -1,6 +1,7 @@
 """Each rank trains its own copy of the weights on its share of the text. After every round they combine their steps."""
 
 import math
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -37,8 +38,10 @@ def together(operation: Callable[..., Any], tensor: Tensor, *arguments: Any) -> 
     """A collective operation on a tensor, in place."""
     try:
         operation(tensor, *arguments)
-    except RuntimeError:
-        raise SemtorchError(LOST_RANK) from None
+    except torch.OutOfMemoryError:
+        raise
+    except RuntimeError as error:
+        raise SemtorchError(f"{LOST_RANK} (torch says: {textwrap.shorten(str(error), 200)})") from None
     return tensor
 
 

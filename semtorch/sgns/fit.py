@@ -56,24 +56,18 @@ def build_module(corpus: Corpus, settings: TrainSettings, place: Place, frames: 
     if frames:  # periods that share no frame are separate models, though they train together
         corpus = as_pairs(corpus, frames, model.name == "joint", settings.seed)
         model = replace(model, name="joint", window=1)
-    _select_gpu(trainer.accelerator, place)
+    gpus = torch.cuda.device_count() if usable_devices(trainer.accelerator)[0] == "cuda" else 0
+    if gpus and place.ranks > 1:
+        torch.cuda.set_device(place.device % gpus)
     threads = max(1, (settings.threads or usable_cores()) // place.devices)
     shape = padded_width(model.dim), model.window, draws_per_tile(model)
     kernel = choose_kernel(trainer.accelerator, trainer.kernel, threads, settings.reproducible, *shape)
-    return MODULES[model.name](corpus, model, settings.seed, kernel, place)
-
-
-def _select_gpu(accelerator: str, place: Place) -> None:
-    kind = usable_devices(accelerator)[0]
-    if place.ranks == 1 or kind == "cpu":
-        return
-    present = torch.cuda.device_count() if kind == "cuda" else 0
-    if present < (place.devices if place.starts_workers else 1):
+    if place.ranks > 1 and kernel.device.type != "cpu" and gpus < place.gpus_needed:
         raise SemtorchError(
-            f"trainer.devices={place.devices} needs as many NVIDIA GPUs, and torch finds {present}. "
+            f"trainer.devices={place.devices} needs as many NVIDIA GPUs, and torch finds {gpus}. "
             "Lower it, or add trainer.accelerator=cpu."
         )
-    torch.cuda.set_device(place.device % present)  # srun may show each process only its own
+    return MODULES[model.name](corpus, model, settings.seed, kernel, place)
 
 
 def run_trainer(module: SkipGram, settings: TrainSettings, place: Place, saver: Saver, *others: pl.Callback) -> None:

@@ -24,6 +24,11 @@ class Place:
     def rank(self) -> int:
         return self.node * self.devices + self.device
 
+    @property
+    def gpus_needed(self) -> int:
+        """In sight of this process. srun may show each of its tasks only its own."""
+        return 1 if _number("SLURM_STEP_NUM_TASKS") == self.ranks and not self.starts_workers else self.devices
+
 
 def find_place(trainer: TrainerSettings) -> Place:
     """From the variables that torchrun, SLURM or the user has set."""

@@ -17,14 +17,17 @@ def _end_with_parent() -> None:
 
 
 def main() -> None:
+    # Only one line is read from the pipe, so whatever libraries print goes to the terminal.
+    answer = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
     try:
         corpus, settings, place = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_end_with_parent, daemon=True).start()
         module = build_module(corpus, settings, place)
-        print(READY, flush=True)
-        run_trainer(module, settings, place, Saver(None, 0, {}))
+        print(READY, file=answer, flush=True)
+        run_trainer(module, settings, place, Saver(None, 0, {}))  # the errors of training are those of all ranks
     except (SemtorchError, EOFError, pickle.UnpicklingError) as error:
-        print(error, flush=True)
+        print(error, file=answer, flush=True)
         os._exit(1)
 
 

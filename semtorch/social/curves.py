@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 
-from semtorch.change.table import SIGNIFICANT, named_words
+from semtorch.change.table import SIGNIFICANT
+from semtorch.corpus.word_lists import named_words
 from semtorch.errors import SemtorchError
 from semtorch.explore.resampling import Resampler
 from semtorch.explore.study import Study

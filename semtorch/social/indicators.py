@@ -9,13 +9,13 @@ import pandas as pd
 from semtorch.corpus.dates import Precision, infer_style, parse_date
 from semtorch.corpus.periods import last_days
 from semtorch.corpus.readers.columns import ANY_DATE, DAY_COLUMNS, MONTH_COLUMNS, as_text
+from semtorch.corpus.score_lists import NO_NUMBER
 from semtorch.corpus.sources import read_table
 from semtorch.errors import SemtorchError
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "..", "...", ":", "?"}
 _POINT = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?")
 _COMMA = re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?(e[-+]?\d+)?")
-_EVENT_COLUMNS, _NO_EVENT = ("event", "events", "事件"), {*_MISSING, "0", "0.0", "no", "false"}
+_EVENT_COLUMNS, _NO_EVENT = ("event", "events", "事件"), {*NO_NUMBER, "0", "0.0", "no", "false"}
 _QUARTER = r"^(\d{4})[- ]?[qQ]([1-4])$"
 
 
@@ -75,7 +75,7 @@ def _periods_of(written: pd.Series, spans: np.ndarray, day_first: bool | None, p
 def _numbers(cells: pd.Series, place: str) -> pd.Series | None:
     """None for a column of text."""
     texts = cells.map(as_text).str.normalize("NFKC").str.lower().str.replace("−", "-")
-    texts = texts[~texts.str.strip().isin(_MISSING)].str.replace(r"[\s%$€£¥'’]", "", regex=True)
+    texts = texts[~texts.str.strip().isin(NO_NUMBER)].str.replace(r"[\s%$€£¥'’]", "", regex=True)
     fits = [texts.str.fullmatch(form.pattern) & texts.str.contains(r"\d") for form in (_POINT, _COMMA)]
     if texts.str.match(r"[-+<>~]?\d").sum() <= len(texts) / 2 and fits[0].sum() <= len(texts) / 2:
         return None

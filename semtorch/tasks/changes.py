@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from semtorch.change.scoring import TextScorer
-from semtorch.change.table import read_word_list
 from semtorch.change.vector_scores import score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
+from semtorch.corpus.word_lists import read_word_list
 from semtorch.errors import SemtorchError
 from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing
+from semtorch.run.header import describe_run
 from semtorch.run.reopening import reopen_corpus, settings_of
 from semtorch.run.run import Run
-from semtorch.run.training import describe_run, scored_run, train_on
+from semtorch.run.training import scored_run, train_on
 from semtorch.settings import TrainSettings
 from semtorch.tasks.results import Result
 from semtorch.vectors.period_vectors import PeriodVectors

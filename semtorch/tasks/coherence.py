@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.table import named_words
 from semtorch.corpus.sources import read_table
+from semtorch.corpus.word_lists import named_words
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections.agreement import compare_sources, statement

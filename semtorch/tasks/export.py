@@ -15,7 +15,7 @@ from semtorch.vectors.word_vectors import WordVectors
 
 def export(run: Run, out: str | os.PathLike[str], period: str | None = None) -> Result:
     """Write `PERIOD.txt` (`.npz` if sparse) for one period or for all. The files share one space."""
-    chosen = {name: run[name] for name in ([period] if period else run.periods)}
+    chosen = {name: run[name] for name in ([run[period].period] if period else run.periods)}
     files = [f"{_file_name(name)}{'.npz' if run.vectors.is_sparse else '.txt'}" for name in chosen]
     if len({file.lower() for file in files}) < len(files):
         files = [f"{number}-{file}" for number, file in enumerate(files, 1)]

@@ -24,7 +24,7 @@ def _vectors(data: Any, period: str | None, keywords: dict[str, Any]) -> tuple[R
         from semtorch.run.training import train
 
         run = train(keywords.pop("data.path", data), **{"test": False, **keywords, "model.name": "features"})
-    vectors = run[run.periods[-1 if period is None else run.study.period_index(period)]]
+    vectors = run[run.periods[-1] if period is None else period]
     if not isinstance(vectors, FeatureVectors):
         raise SemtorchError("This run has no frames. Train with model=features.")
     return run, vectors

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.table import named_words
 from semtorch.corpus.assignment import Assignment, assign
 from semtorch.corpus.build import open_store
+from semtorch.corpus.word_lists import named_words
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections.counting import UNITS, Counter
 from semtorch.projections.counts import Counts, from_typed, read_typed
@@ -169,7 +169,8 @@ class Sources:
     def trained_on_corpus(self) -> Run:
         """Quick vectors of all the texts together."""
         from semtorch.corpus.corpus import LEFT_OUT, Corpus
-        from semtorch.run.training import describe_run, train_on
+        from semtorch.run.header import describe_run
+        from semtorch.run.training import train_on
 
         found, settings = self._assignment, replace(self.settings, model=replace(self.settings.model, name="svd"))
         period = np.where(found.document_period == LEFT_OUT, LEFT_OUT, 0).astype(np.int32)

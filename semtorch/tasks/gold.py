@@ -13,7 +13,7 @@ from semtorch.change.table import SIGNIFICANT
 from semtorch.corpus.gold_folders import read_gold, read_scores
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
-from semtorch.run.run import Run, load
+from semtorch.run.run import Run, load_run
 from semtorch.tasks.results import Result
 
 BINARY_RULE = "changed: above the mean change of the targets, and q <= .05 where there is a test"
@@ -74,7 +74,7 @@ def _predictions(method: Method, targets: pd.Index) -> pd.DataFrame:
         path = Path(method).expanduser()
         if not (path.is_dir() or path.suffix == ".ckpt"):
             return _by_target(read_scores(path).to_frame("change"), targets)
-        method = load(path)
+        method = load_run(path)
     table = method.changes().set_index("word")[["change", "q_value"]]
     if method.vectors.counts is not None:
         rates = method.frequencies().set_index("word").filter(like="per_million_").replace(0, np.nan)

@@ -10,8 +10,10 @@ from semtorch.change.planting import deal_dates
 from semtorch.compute import Compute
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError
+from semtorch.run.reopening import settings_of
 from semtorch.run.run import Run
 from semtorch.run.training import train_on
+from semtorch.settings import TrainSettings
 from semtorch.social.laws import estimate_laws, rates_of_change
 from semtorch.tasks.comparing import log, open_periods, telling_steps
 from semtorch.tasks.results import Result
@@ -24,7 +26,7 @@ def laws(data: Any = None, **keywords: Any) -> Result:
         raise SemtorchError(
             "task=laws needs periods of time, and vectors for all words. Leave out data.group, or set model=svd."
         )
-    trained = isinstance(data, Run) and not any(key not in ("data.path", "data.store") for key in keywords)
+    trained = isinstance(data, Run) and _how_trained(settings) == _how_trained(settings_of(data, {}))
     quiet, rates = replace(settings, trainer=replace(settings.trainer, progress=False)), {}
     with telling_steps(settings):
         for dates, texts in {"real": corpus, "dealt": deal_dates(corpus, np.random.default_rng(settings.seed))}.items():
@@ -56,3 +58,7 @@ def laws(data: Any = None, **keywords: Any) -> Result:
         conclusion=conclusion,
         drawn={"laws": table},
     )
+
+
+def _how_trained(settings: TrainSettings) -> tuple[Any, ...]:
+    return replace(settings.data, path=None, store=None), settings.model, settings.seed

@@ -15,9 +15,10 @@ from semtorch.corpus.periods import choose_spans, spans_from_edges
 from semtorch.errors import SemtorchError
 from semtorch.explore.study import Study
 from semtorch.run.announcing import announce_corpus, announcing
+from semtorch.run.header import describe_run
 from semtorch.run.reopening import reopen_store
 from semtorch.run.run import Run
-from semtorch.run.training import describe_run, scored_run, train_on
+from semtorch.run.training import scored_run, train_on
 from semtorch.settings import DataSettings
 from semtorch.social.hot import hot_words, tied_items
 from semtorch.tasks.comparing import run_and_settings

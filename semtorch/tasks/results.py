@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ import pandas as pd
 
 from semtorch.errors import SemtorchError
 from semtorch.files import flush_to_disk, read_json, write_csv, write_json
-from semtorch.run.folder import MANIFEST, METRICS, UNFINISHED
+from semtorch.run.folder import METRICS, holds_training
 
 
 @dataclass
@@ -35,9 +35,9 @@ class Result:
             key: value.item() if isinstance(value, np.generic) else value for key, value in self.metrics.items()
         }
 
-    def save(self, out: str | os.PathLike[str], figures: Iterable[str] = ("png",)) -> None:
+    def save(self, out: str | os.PathLike[str], figures: str | Sequence[str] = "png") -> None:
         """Write metrics.json, the tables and the figures. It replaces only an earlier task's files."""
-        folder = Path(out).expanduser()
+        folder, figures = Path(out).expanduser(), [figures] if isinstance(figures, str) else figures
         tables = {self.name or self.task: self.table, **self.details}
         writers: dict[str, Callable[[Path], object]] = {
             **{f"{name}.csv": partial(write_csv, table=table) for name, table in tables.items()},
@@ -80,5 +80,5 @@ def _write_together(folder: Path, writers: dict[str, Callable[[Path], object]], 
 
 
 def check_out(folder: Path) -> None:
-    if folder.is_file() or (folder / MANIFEST).exists() or (folder / UNFINISHED).exists():
+    if folder.is_file() or holds_training(folder):
         raise SemtorchError(f"{folder} is a file or a run folder, which a task must not change. Choose another out=.")

@@ -27,7 +27,7 @@ def similarity(run: Run, path: str | os.PathLike[str] | None, period: str | None
     items = read_items(Path(path).expanduser())
     metric = "spearman" if "score" in items else "accuracy"
     rows, details = [], []
-    for name in [period] if period else run.periods:
+    for name in [run[period].period] if period else run.periods:
         value, scored = score_items(run[name], items)
         rows.append({"period": name, metric: value, "scored": len(scored), "coverage": len(scored) / len(items)})
         details.append(scored.assign(period=name))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from semtorch.change.table import named_words
+from semtorch.corpus.word_lists import named_words
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections import embeddings
@@ -15,7 +15,7 @@ from semtorch.projections.counts import Counts, as_table
 from semtorch.projections.estimators import Known
 from semtorch.projections.transfer import ESTIMATORS, Transfer
 from semtorch.run.announcing import announcing
-from semtorch.run.run import Run, load
+from semtorch.run.run import Run, load_run
 from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
@@ -116,7 +116,7 @@ def _embed(phrases: list[str], vectors: Any, period: str | None, encoder: str | 
         path = None if vectors == "glove" else Path(vectors).expanduser()
         if path is None or not (path.is_dir() or path.suffix == ".ckpt"):
             return embeddings.phrase_vectors(embeddings.from_file(path), phrases)
-        vectors = load(path)
+        vectors = load_run(path)
     return embeddings.phrase_vectors(vectors[period] if period else vectors.vectors.pooled(), phrases)
 
 

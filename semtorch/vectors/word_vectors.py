@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from semtorch.corpus.tokenizer import Tokenizer
-from semtorch.errors import NotFoundError, suggest
+from semtorch.errors import NotFoundError, SemtorchError, suggest
 from semtorch.files import replacing
 from semtorch.vectors.search import dense, nearest, unit_rows
 
@@ -94,7 +94,7 @@ class WordVectors:
                 query += sign * (unit_rows(self[term]) if isinstance(term, str) else term)
                 terms += 1
         if not terms or topn < 0:
-            raise ValueError("most_similar needs at least one word or vector, and a topn of 0 or more.")
+            raise SemtorchError("most_similar needs at least one word or vector, and a topn of 0 or more.")
         (rows,), (cosines,) = nearest(query[None], self.units, topn, np.array([named], np.int64))
         return [(self.index_to_key[row], float(c)) for row, c in zip(rows, cosines, strict=True) if c > -np.inf]
 
