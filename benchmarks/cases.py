@@ -18,6 +18,7 @@ SIZES = {
     "large": {"years": 10, "epochs": 2, "uses": 50, "gold": "semeval_en_usages"},
 }
 ON_WORDNET = ("model=concepts", "task=concepts", "task=antonymy", "task=senses", "task=function")  # of one size
+VECTORS_ONLY = {"change.test": False, "report.top": 0}  # as the peers do; both have rows of their own
 WORDS, PEACE = ["power", "interest"], {"task.word": "peace"}
 
 
@@ -30,7 +31,7 @@ class Job(NamedTuple):
 def jobs(folder, case, wordnet):
     """By feature. Those with `data.path` start from the raw files, with no store."""
     texts = {"data.path": folder / "texts", "data.period": f"{case['years']}y"}
-    run, base, plain = {"checkpoint": folder / "run"}, {"checkpoint": folder / "base"}, texts | {"change.test": False}
+    run, base, plain = {"checkpoint": folder / "run"}, {"checkpoint": folder / "base"}, texts | VECTORS_ONLY
     lists = texts | {"task.terms": case["terms"], "task.universe": case["universe"]}
     glove, epochs = next(data_folder().glob("glove/glove.6B*")), {"model.epochs": case["epochs"]}
     few = {"task.terms": case["terms"][:5], "task.universe": case["universe"][:30]}
@@ -40,8 +41,8 @@ def jobs(folder, case, wordnet):
         "ppmi": Job(plain, "ppmi"),
         "svd": Job(plain, "svd"),
         "features": Job(plain, "wildcards"),
-        "contextual": Job(texts | {"change.words": WORDS, "model.uses": case["uses"]}, "encoder"),
-        "vectors": Job({"data.path": list(map(str, sorted(folder.glob("vectors/*.txt"))))}, "importing"),
+        "contextual": Job(texts | {"change.words": WORDS, "model.uses": case["uses"], "report.top": 0}, "encoder"),
+        "vectors": Job({"data.path": list(map(str, sorted(folder.glob("vectors/*.txt"))))} | VECTORS_ONLY, "importing"),
         "concepts": Job({"data.path": wordnet, "model.thesaurus": data_folder() / "roget1911/22.txt"}, "glosses"),
     }
     tasks = {

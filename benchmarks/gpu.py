@@ -26,7 +26,7 @@ def main() -> None:
         ["benchmarks.counting", "--accelerator", "gpu"],
         ["benchmarks.overview", *sys.argv[1:], *f"--accelerator gpu --sizes large --only {FEATURES}".split()],
     ]
-    sys.exit(any([subprocess.call([sys.executable, "-m", *command], cwd=ROOT) for command in commands]))
+    sys.exit(max(abs(subprocess.call([sys.executable, "-m", *command], cwd=ROOT)) for command in commands))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,11 @@ QUICK_SECONDS = 5  # what takes less is timed three times
 
 
 def by_command(feature, settings, scratch):
-    typed = [f"{key}={','.join(value) if isinstance(value, list) else value}" for key, value in settings.items() if value is not None]
+    typed = [
+        f"{key}={','.join(value) if isinstance(value, list) else value}"
+        for key, value in settings.items()
+        if value is not None
+    ]
     program = ["train.py"] if feature.startswith("model") else ["evaluate.py", "figures=null"]  # no peer draws
     timing = time_python(*program, feature, *typed, f"out={scratch}/out")
     return timing.seconds, timing.peak_gb

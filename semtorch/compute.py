@@ -3,32 +3,46 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
-import torch
 
 from semtorch.errors import SemtorchError
 from semtorch.settings import TrainSettings, usable_cores
 
+if TYPE_CHECKING:
+    import torch
+
 
 @dataclass(frozen=True)
 class Compute:
-    """Where everything but the skip-gram kernel runs."""
+    """Where everything but the skip-gram kernel runs. A job that only counts never waits for torch's import."""
 
-    device: torch.device
+    accelerator: str
     threads: int
     seed: int
 
     @classmethod
     def of(cls, settings: TrainSettings) -> "Compute":
+        if (accelerator := settings.trainer.accelerator) not in ("auto", "cpu"):
+            usable_devices(accelerator)  # a missing GPU is refused at once
+        if settings.reproducible:
+            return cls("cpu", 1, settings.seed)
+        return cls(accelerator, settings.threads or usable_cores(), settings.seed)
+
+    @cached_property
+    def device(self) -> "torch.device":
+        import torch
+
         # Apple's GPUs have neither sparse products nor float64.
-        on_gpu = usable_devices(settings.trainer.accelerator)[0] == "cuda" and not settings.reproducible
-        threads = 1 if settings.reproducible else settings.threads or usable_cores()
-        return cls(torch.device("cuda" if on_gpu else "cpu"), threads, settings.seed)
+        return torch.device("cuda" if usable_devices(self.accelerator)[0] == "cuda" else "cpu")
 
     @contextmanager
     def torch_threads(self) -> Iterator[None]:
+        import torch
+
         before = torch.get_num_threads()
         torch.set_num_threads(self.threads)
         try:
@@ -39,6 +53,8 @@ class Compute:
 
 def usable_devices(accelerator: str) -> list[str]:
     """The device types that `trainer.accelerator` allows and this machine has."""
+    import torch
+
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     allowed = {"auto": ("cuda", "cpu"), "gpu": ("cuda", "mps")}.get(accelerator, (accelerator,))
     if devices := [device for device in allowed if present[device]]:
@@ -49,8 +65,11 @@ def usable_devices(accelerator: str) -> list[str]:
     )
 
 
-def free_bytes(device: torch.device) -> int:
-    if device.type == "cuda":
+def free_bytes(device: "torch.device | None" = None) -> int:
+    """None is the host."""
+    if device and device.type == "cuda":
+        import torch
+
         return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
     free = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # a container's limit, if there is one
@@ -58,10 +77,10 @@ def free_bytes(device: torch.device) -> int:
     return free
 
 
-def require_memory(needed_bytes: int, device: torch.device, remedy: str) -> None:
+def require_memory(needed_bytes: int, remedy: str, device: "torch.device | None" = None) -> None:
     free = free_bytes(device)
     if needed_bytes > free:
-        kind = "memory" if device.type == "cpu" else "GPU memory"
+        kind = "GPU memory" if device and device.type != "cpu" else "memory"
         raise SemtorchError(
             f"This job needs about {needed_bytes / 1e9:,.1f} GB of {kind}, and {free / 1e9:,.1f} GB is free. {remedy}"
         )

@@ -112,6 +112,14 @@ def test_help_shows_examples_without_importing_torch(program):
     assert "| torch" not in done.stderr and " numpy" not in done.stderr
 
 
+def test_counting_does_not_wait_for_torch(corpus_file, tmp_path):
+    settings = [f"data.path={corpus_file}", "model=ppmi", "change.test=false", f"out={tmp_path}"]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", ROOT / "train.py", *settings], capture_output=True, text=True
+    )
+    assert "mouse" in done.stdout and " numba" in done.stderr and " torch" not in done.stderr
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
 def test_a_process_survives_every_kind_of_stop(corpus_file, tmp_path):
     settings = [f"data.path={corpus_file}", "model.dim=16", "model.epochs=400", "reproducible=true"]

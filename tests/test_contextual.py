@@ -37,7 +37,7 @@ def encoder_folder(tmp_path_factory):
 
 
 def embed(folder, uses, device="cpu", **settings):
-    encoder = Encoder(folder, ModelSettings(**settings), Compute(torch.device(device), 1, 0))
+    encoder = Encoder(folder, ModelSettings(**settings), Compute(device, 1, 0))
     return encoder.embed(pd.DataFrame(uses, columns=["text", "start", "end"]))
 
 

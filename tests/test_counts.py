@@ -3,7 +3,6 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy import sparse
 
 import semtorch
@@ -46,7 +45,7 @@ def test_ppmi_equals_its_formula(smoothing, shift):
 def test_svd_equals_lapacks(rows, device):
     random = np.random.default_rng(0)
     matrix = (random.normal(size=(rows, 60)) * 0.9 ** np.arange(60)) @ random.normal(size=(60, 200))
-    left, values = truncated_svd(sparse.csr_array(matrix), 10, Compute(torch.device(device), 1, 0))
+    left, values = truncated_svd(sparse.csr_array(matrix), 10, Compute(device, 1, 0))
     exact_left, exact, _ = np.linalg.svd(matrix, full_matrices=False)
     np.testing.assert_allclose(values, np.pad(exact, (0, 10))[:10], rtol=1e-3)
     np.testing.assert_allclose(np.abs((left[:, :6] * exact_left[:, :6]).sum(0)), 1, atol=1e-3)

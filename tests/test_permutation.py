@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import torch
 from scipy import stats
 
 from semtorch.change.amount import against_peers
@@ -24,7 +23,7 @@ def simulate(words, periods, effect=0.0, seed=0, dim=6, rate=10):
 
 def run_test(residuals, counts, periods, ordered=True, min_count=1, device="cpu", strata=None):
     units = Units(np.arange(len(periods)), periods, np.zeros_like(periods) if strata is None else strata, "")
-    compute = Compute(torch.device(device), 1, 0)
+    compute = Compute(device, 1, 0)
     words = np.arange(len(counts))
     p, deals = permutation_test(residuals, counts, words, units, ordered, min_count, compute, len(words))
     q = np.full(len(p), np.nan)

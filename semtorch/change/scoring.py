@@ -1,18 +1,15 @@
 """Scoring change from a model's vectors together with the evidence of the texts."""
 
-import logging
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from semtorch.change.amount import combine
-from semtorch.change.evidence import Evidence, Timeline, conclude, weigh_words
 from semtorch.change.flags import find_flags
 from semtorch.change.table import finish_table, is_scored, scored_words, spellings
 from semtorch.change.units import Units, units_of_test
-from semtorch.change.usage import context_vectors, sum_usages, word_shares
-from semtorch.change.usage_distances import usage_distances
 from semtorch.change.vector_scores import Changes, score_vectors, vector_distances
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
@@ -20,14 +17,10 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from semtorch.change.evidence import Evidence
 
 _LEAST_SPANNING = 0.2
-
-
-def timeline_of(corpus: Corpus) -> Timeline:
-    times = np.arange(len(corpus.periods), dtype=float) if corpus.spans is None else np.mean(corpus.spans, axis=1)
-    return Timeline(corpus.periods, times if corpus.ordered else None)
 
 
 def read_strata(corpus: Corpus, settings: ChangeSettings) -> np.ndarray | None:
@@ -95,25 +88,11 @@ class TextScorer:
         method = "vector and usage standing 1" if own else "usage standing 1"
         return Changes(finish_table(table, vectors, self.settings.min_count, self.wanted), method, evidence.summary)
 
-    def _weigh(self, words: np.ndarray, distances: bool) -> tuple[Evidence, np.ndarray]:
-        """The evidence and, if asked for, the usage distances (2, words)."""
-        corpus, units, timeline = self.corpus, self.units, timeline_of(self.corpus)
-        named = spellings(self.wanted, corpus.store.tokenizer)
-        is_tested = np.array([not named or corpus.words[word] in named for word in words])
-        family, tables, moved = int(is_tested.sum()), [], np.full((2, len(words)), np.nan)
-        log.info("Testing %s words by dealing %s.", f"{family:,}", units.description)
-        with self.compute.torch_threads():
-            contexts = context_vectors(corpus, self.compute)
-            for share in word_shares(len(words), len(units)):
-                usages = sum_usages(corpus, words[share], contexts, units, self.strata, self.compute)
-                tested = np.flatnonzero(is_tested[share])
-                table, contrasts, metric = weigh_words(
-                    usages, units, timeline, tested, family, self.settings.min_count, self.compute
-                )
-                tables.append(table.set_index(share))
-                if distances:
-                    moved[:, share] = usage_distances(
-                        usages, metric, contrasts[:, units.period], table["choice"].to_numpy()
-                    )
-                del usages  # before the next share's are made
-        return conclude(pd.concat(tables).sort_index(), units, timeline, family), moved
+    def _weigh(self, words: np.ndarray, distances: bool) -> tuple["Evidence", np.ndarray]:
+        from semtorch.change.weighing import weigh_corpus  # with torch
+
+        named = spellings(self.wanted, self.corpus.store.tokenizer)
+        is_tested = np.array([not named or self.corpus.words[word] in named for word in words])
+        return weigh_corpus(
+            self.corpus, words, is_tested, self.units, self.strata, self.settings.min_count, self.compute, distances
+        )

@@ -9,12 +9,13 @@ from scipy.spatial.distance import jensenshannon
 
 from semtorch.change.evidence import Timeline, conclude, weigh_words
 from semtorch.change.flags import find_flags
-from semtorch.change.scoring import TextScorer, timeline_of
+from semtorch.change.scoring import TextScorer
 from semtorch.change.senses import cluster_senses, sense_table
 from semtorch.change.table import finish_table, scored_words
 from semtorch.change.units import Units, make_units
 from semtorch.change.usage import UnitSums, remove_unit_means
 from semtorch.change.vector_scores import Changes
+from semtorch.change.weighing import timeline_of
 from semtorch.compute import Compute
 from semtorch.errors import SemtorchError
 from semtorch.settings import ChangeSettings, TrainSettings

@@ -1,5 +1,7 @@
 """Running a program under Hydra, and reporting bad input in a line or two."""
 
+import atexit
+import gc
 import os
 import re
 import sys
@@ -22,6 +24,7 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import convert
 
 _NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Hydra only composes and sweeps: the folders and the printing are ours.
 _QUIET_HYDRA = ["hydra.output_subdir=null", "hydra.run.dir=.", "hydra/job_logging=none", "hydra/hydra_logging=none"]
 
@@ -36,6 +39,9 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
     if {"-h", "--help"} & set(sys.argv[1:]):
         print(_help(usage, types, groups))
         return
+    # The libraries bring a million objects that are never garbage. Looking through them would take two seconds.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     with _short_errors(), ExitStack() as stack:
         arguments = sys.argv[1:]
         sys.argv[1:] = [*to_overrides(arguments, types, groups), *_QUIET_HYDRA]

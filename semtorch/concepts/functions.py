@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from semtorch.concepts.algebra import unit
 from semtorch.concepts.base import Base
-from semtorch.concepts.graph import matrix
+from semtorch.concepts.graph import matrix, scaled
 from semtorch.errors import SemtorchError
 
 STATED = {"synonymy": "similar", "hypernymy": "hypernym", "meronymy": "meronym"}
@@ -84,7 +84,9 @@ def learn_function(base: Base, pairs: pd.DataFrame, seed: int = 1) -> tuple[Lexi
 
 
 def _moments(base: Base, pairs: np.ndarray) -> Tensor:
-    """XᵀX and XᵀY, through the sparse activations."""
-    x, y = (base.words[words] / base.lengths[words, None] for words in pairs.T)
-    products = torch.from_numpy(np.stack([(x.T @ x).toarray(), (x.T @ y).toarray()])).float()
+    """XᵀX and XᵀY, through the sparse activations. The pairs of one word are summed first."""
+    (sources, row, counts), lengths = np.unique(pairs[:, 0], return_inverse=True, return_counts=True), base.lengths
+    x = scaled(base.words[sources], 1 / lengths[sources])
+    y = matrix(row, pairs[:, 1], 1 / lengths[pairs[:, 1]], (len(sources), len(lengths))) @ base.words
+    products = torch.from_numpy(np.stack([(x.T @ scaled(x, counts)).toarray(), (x.T @ y).toarray()])).float()
     return base.space.generators.T @ products @ base.space.generators

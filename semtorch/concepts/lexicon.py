@@ -1,6 +1,7 @@
 """The words of a base, and reading a text as those words: their lemmas, phrases and negations."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
@@ -51,6 +52,7 @@ _SWAPS = [
     for swap in "in/ex im/ex in/out in/de en/de en/dis over/under up/down pre/post hyper/hypo pro/anti inter/intra "  # noqa: SIM905
     "micro/macro endo/exo sub/super homo/hetero mono/poly bene/male a/de con/di as/dis".split()
 ]
+_LAST = "\U0010ffff"  # sorts after every letter
 SWAPPED = len(_PREFIXES)  # the number of that pattern
 
 
@@ -129,18 +131,23 @@ class Lexicon:
 
     def negated_forms(self) -> Iterable[tuple[int, int, int]]:
         """Pairs of words that look opposed, as happy and unhappy do, with the number of their pattern."""
+        words = sorted(self.index)
 
-        for word, number in self.index.items():
-            candidates = (
-                [(prefix + word, pattern) for pattern, prefix in enumerate(_PREFIXES)]
-                if len(word) > 2 or not word.isascii()
-                else []
-            )
-            candidates += [
-                (b + word[len(a) :], SWAPPED) for a, b in _SWAPS if word.startswith(a) and len(word) > len(a) + 2
-            ]
-            candidates.append((word.removesuffix("ful") + "less", SWAPPED + 1))
-            yield from ((number, self.index[other], pattern) for other, pattern in candidates if other in self.index)
+        def rests(start: str) -> list[str]:
+            return [word[len(start) :] for word in words[bisect_left(words, start) : bisect_left(words, start + _LAST)]]
+
+        pairs = [
+            (rest, prefix + rest, pattern)
+            for pattern, prefix in enumerate(_PREFIXES)
+            for rest in rests(prefix)
+            if len(rest) > 2 or not rest.isascii()
+        ]
+        pairs += [(a + rest, b + rest, SWAPPED) for a, b in _SWAPS for rest in rests(a) if len(rest) > 2]
+        for word in (word for word in words if word.endswith("less")):
+            stem = word.removesuffix("less")
+            pairs += [(other, word, SWAPPED + 1) for other in (stem, f"{stem}ful") if other.removesuffix("ful") == stem]
+        index = self.index
+        return [(index[a], index[b], pattern) for a, b, pattern in pairs if a in index and b in index]
 
 
 def spelling(word: str) -> str:

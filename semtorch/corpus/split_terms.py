@@ -25,8 +25,14 @@ def find_split_terms(corpus: Corpus) -> list[str]:
     tokens = _tokens_of(corpus, documents)
     ranked = pd.concat([_runs(corpus, tokens, size) for size in (2, 3)]).sort_values("score", ascending=False)
     # Punctuation is not among the tokens, so only the text shows that nothing stands between the parts.
-    text = " ".join("\n".join(text for text, _ in corpus.store.records(documents)).lower().split())
-    return [term for term in ranked["term"].unique()[: 2 * _MOST_TERMS] if term.lower() in text][:_MOST_TERMS]
+    records = zip(documents, corpus.store.records(documents), strict=True)
+    texts = {document: " ".join(text.lower().split()) for document, (text, _) in records}
+    candidates = ranked.drop_duplicates("term").head(2 * _MOST_TERMS)
+    return [
+        term
+        for term, first in zip(candidates["term"], candidates["document"], strict=True)
+        if any(term.lower() in text for text in (texts[first], *texts.values()))
+    ][:_MOST_TERMS]
 
 
 def _tokens_of(corpus: Corpus, documents: np.ndarray) -> pd.DataFrame:
@@ -64,4 +70,5 @@ def _runs(corpus: Corpus, tokens: pd.DataFrame, size: int) -> pd.DataFrame:
     lift = runs["count"] * tokens["period_size"].to_numpy()[runs["at"]] / rarer / commoner
     runs["score"] = runs["count"] / rarer * np.log(runs["count"]) * (runs["count"] / commoner) ** 0.25
     runs = runs[keep & (runs["count"] >= _LEAST_BOUND * rarer) & (lift >= _LEAST_LIFT)]
-    return runs.assign(term=[("" if han[row[0]] else " ").join(words[row]) for row in parts[runs["at"]]])
+    terms = [("" if han[row[0]] else " ").join(corpus.words[part] for part in row) for row in parts[runs["at"]]]
+    return runs.assign(term=terms, document=tokens["document"].to_numpy()[runs["at"]])

@@ -93,18 +93,23 @@ class Tokenizer:
 
     def locate(self, text: str, segment: bool, places: np.ndarray) -> tuple[str, np.ndarray]:
         """The text without its silent marks, and where the words at these places start and end in that, as (n, 2)."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
         text = words.without_silent_marks(text)
         spaced, origin = self._respace(text, segment)
-        # No word has a space in it, so most of the text needs only counting, and most pieces were counted before.
-        pieces = spaced.replace("\n", " ").split(" ")
-        words_after = np.fromiter(map(self._words_in, pieces), np.int64, len(pieces)).cumsum()
-        ends = (np.fromiter(map(len, pieces), np.int64, len(pieces)) + 1).cumsum() - 1
+        # No word has a space in it, and a piece of letters alone is one word. So most of the text is only counted.
+        pieces = pc.split_pattern(pa.scalar(spaced.replace("\n", " "), pa.large_string()), " ").values
+        counts, lengths = np.ones(len(pieces), np.int64), pc.utf8_length(pieces).to_numpy()
+        mixed = np.flatnonzero(~pc.utf8_is_alpha(pieces).to_numpy(zero_copy_only=False))
+        counts[mixed] = list(map(self._words_in, pieces.take(mixed).to_pylist()))
+        words_after, ends = counts.cumsum(), (lengths + 1).cumsum() - 1
         places = places.clip(max=words_after[-1] - 1)
         spans, found_in = np.empty((len(places), 2), np.int64), {}
         for index, piece in enumerate(np.searchsorted(words_after, places, "right").tolist()):
             if piece not in found_in:
                 found_in[piece] = [
-                    w.span() for w in self._word.finditer(spaced, ends[piece] - len(pieces[piece]), ends[piece])
+                    w.span() for w in self._word.finditer(spaced, ends[piece] - lengths[piece], ends[piece])
                 ]
             spans[index] = found_in[piece][places[index] - words_after[piece]]
         return text, spans if origin is None else origin[spans - np.arange(2)] + np.arange(2)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import torch
 from scipy import sparse
 
 from semtorch.compute import require_memory
@@ -31,9 +30,7 @@ _SPACY_MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
 def count_frames(corpus: Corpus, settings: TrainSettings, threads: int) -> tuple[Frames, dict[str, Any]]:
     """The frames that are seen `data.min_count` times, and the metrics of parsing."""
     model, metrics = settings.model, dict[str, Any]()
-    require_memory(
-        _BYTES_PER_TOKEN * int(corpus.period_sizes.sum()), torch.device("cpu"), "Use less text, or model=ppmi."
-    )
+    require_memory(_BYTES_PER_TOKEN * int(corpus.period_sizes.sum()), "Use less text, or model=ppmi.")
     if model.contexts in (None, "ngrams"):
         frames = count_ngrams(corpus, model.ngram, corpus.min_count, threads)
     else:

@@ -1,12 +1,10 @@
 """`model=ppmi`, `model=svd` and `model=features`."""
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from semtorch.compute import Compute, require_memory
 from semtorch.corpus.corpus import Corpus
-from semtorch.counts.svd import truncated_svd
 from semtorch.counts.weighting import weigh
 from semtorch.counts.windows import count_windows
 from semtorch.settings import ModelSettings
@@ -22,23 +20,27 @@ def count_vectors(
     offsets, row_words = corpus.rows()
     if settings.name == "svd":  # the table and its copy, and the factorisation's float64 bases
         needed = 8 * settings.dim * (len(row_words) + 4 * len(corpus.words))
-        require_memory(needed, torch.device("cpu"), "Lower model.dim, raise data.min_count, or use fewer periods.")
+        require_memory(needed, "Lower model.dim, raise data.min_count, or use fewer periods.")
     parts: list[tuple[np.ndarray, np.ndarray | sparse.csr_array]] = []
-    with compute.torch_threads():
-        for period in range(len(corpus.periods)):
-            words = row_words[offsets[period] : offsets[period + 1]]
-            if frames:
-                rows = weigh(frames.counts[offsets[period] : offsets[period + 1]], settings)
-            else:
-                sentences = corpus.store.sentences_of(corpus.documents(period))
-                rows = weigh(count_windows(corpus, *sentences, settings.window, compute.threads), settings)[words]
-            if settings.name == "svd":
-                left, values = truncated_svd(rows, settings.dim, compute)
-                rows = left * np.where(values > 0, values, 1) ** settings.power
-            parts.append((words, rows))
+    for period in range(len(corpus.periods)):
+        words = row_words[offsets[period] : offsets[period + 1]]
+        if frames:
+            rows = weigh(frames.counts[offsets[period] : offsets[period + 1]], settings)
+        else:
+            sentences = corpus.store.sentences_of(corpus.documents(period))
+            rows = weigh(count_windows(corpus, *sentences, settings.window, compute.threads), settings)[words]
+        parts.append((words, _factorised(rows, settings, compute) if settings.name == "svd" else rows))
     vectors = PeriodVectors.stack(corpus.words, corpus.periods, corpus.counts, parts)
     if settings.name == "svd":
         align_periods(vectors)
     else:
         vectors.frames = frames
     return vectors
+
+
+def _factorised(rows: sparse.csr_array, settings: ModelSettings, compute: Compute) -> np.ndarray:
+    from semtorch.counts.svd import truncated_svd  # with torch
+
+    with compute.torch_threads():
+        left, values = truncated_svd(rows, settings.dim, compute)
+    return left * np.where(values > 0, values, 1) ** settings.power

@@ -1,29 +1,41 @@
 """A word's nearest words in each period, its counterparts in other periods, and a map of its path among them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from semtorch.errors import NotFoundError, check_count
 from semtorch.explore.study import Study
+from semtorch.explore.uses import Columns
 from semtorch.vectors.search import dense, nearest, unit_rows
 
 _STILL_NEAR = 5  # times the list's length: a word that only slips down the list is neither gained nor lost
 _MAP_PERIODS, _MAP_NEIGHBOURS = 8, 24
 
 
+class Neighbour(NamedTuple):
+    word: str
+    period: str
+    rank: int | None
+    neighbour: str
+    similarity: float | None
+    status: str | None
+
+
 def neighbours(study: Study, words: str | Sequence[str], topn: int = 10) -> pd.DataFrame:
     """`status` is `gained` or `lost` since the word's previous period. A lost neighbour has no rank."""
     indices = study.indices(words)
-    tables = neighbours_of(study, indices, check_count(topn))
-    return study.table("neighbours", ", ".join(study.vectors.words[word] for word in indices), pd.concat(tables))
+    rows = [row for found in neighbours_of(study, indices, check_count(topn)) for row in found]
+    table = pd.DataFrame(rows, columns=Neighbour._fields).astype({"rank": "Int64", "similarity": float})
+    return study.table("neighbours", ", ".join(study.vectors.words[word] for word in indices), table)
 
 
-def neighbours_of(study: Study, words: list[int], topn: int) -> list[pd.DataFrame]:
+def neighbours_of(study: Study, words: list[int], topn: int) -> list[list[Neighbour]]:
     vectors, names = study.vectors, study.vectors.words
     rows = np.array([np.where(study.shown(word), study.rows(word), -1) for word in words])
-    found: list[list[tuple]] = [[] for _ in words]
+    found: list[list[Neighbour]] = [[] for _ in words]
     earlier: list[list[int]] = [[] for _ in words]
     for period, name in enumerate(study.periods):
         if not len(asked := np.flatnonzero(rows[:, period] >= 0)):
@@ -40,13 +52,12 @@ def neighbours_of(study: Study, words: list[int], topn: int) -> list[pd.DataFram
             )
             for rank, other in enumerate(near[:topn]):
                 status = "gained" if before and other not in before else None
-                found[slot].append((word, name, rank + 1, names[other], scores[rank], status))
+                found[slot].append(Neighbour(word, name, rank + 1, names[other], scores[rank], status))
             found[slot] += [
-                (word, name, None, names[other], None, "lost") for other in before[:topn] if other not in near
+                Neighbour(word, name, None, names[other], None, "lost") for other in before[:topn] if other not in near
             ]
             earlier[slot] = near
-    columns = ["word", "period", "rank", "neighbour", "similarity", "status"]
-    return [pd.DataFrame(table, columns=columns).astype({"rank": "Int64", "similarity": float}) for table in found]
+    return found
 
 
 def counterparts(
@@ -69,17 +80,22 @@ def counterparts(
     return study.table("counterparts", f"{name} in {study.periods[source]}", table)
 
 
-def path(study: Study, word: int, near: pd.DataFrame) -> pd.DataFrame:
+def word_map(study: Study, word: str) -> pd.DataFrame:
+    index = study.index(word)
+    return study.table("path", study.vectors.words[index], path(study, index, neighbours_of(study, [index], 10)[0]))
+
+
+def path(study: Study, word: int, found: list[Neighbour]) -> Columns:
     """The word in some of its periods and its neighbours then, on their first two principal components."""
     shown = np.flatnonzero(study.shown(word))
     shown = shown[np.unique(np.linspace(0, len(shown) - 1, min(len(shown), _MAP_PERIODS)).round().astype(int))]
     periods = [study.periods[period] for period in shown]
-    near = near[near["period"].isin(periods) & near["rank"].notna()].sort_values("rank", kind="stable")
-    near = near.drop_duplicates("neighbour").head(_MAP_NEIGHBOURS)
-    rows = study.rows(word)[shown].tolist() + [
-        study.row(study.index(other), study.periods.index(period))
-        for other, period in zip(near["neighbour"], near["period"], strict=True)
-    ]
+    near: dict[str, str] = {}  # each neighbour, and the period in which it ranks highest
+    for row in sorted((row for row in found if row.rank and row.period in periods), key=lambda row: row.rank or 0):
+        if len(near) < _MAP_NEIGHBOURS:
+            near.setdefault(row.neighbour, row.period)
+    rows = study.rows(word)[shown].tolist()
+    rows += [study.row(study.index(other), study.periods.index(period)) for other, period in near.items()]
     points = np.zeros((len(rows), 2))
     if len(rows) > 1:
         table = study.vectors.table[rows]
@@ -91,8 +107,5 @@ def path(study: Study, word: int, near: pd.DataFrame) -> pd.DataFrame:
         values, axes = np.linalg.eigh(gram * np.sqrt(np.outer(weights, weights)))
         points = (gram * np.sqrt(weights)) @ axes[:, :-3:-1] / np.sqrt(values[:-3:-1].clip(min=1e-12))
         points[:, 0] *= 1 if points[0, 0] <= points[len(shown) - 1, 0] else -1
-    name = study.vectors.words[word]
-    columns = {"word": [name] * len(shown) + near["neighbour"].tolist(), "period": periods + near["period"].tolist()}
-    return study.table(
-        "path", name, columns | {"on_path": np.arange(len(rows)) < len(shown), "x": points[:, 0], "y": points[:, 1]}
-    )
+    labels = {"word": [study.vectors.words[word]] * len(shown) + list(near), "period": [*periods, *near.values()]}
+    return labels | {"on_path": np.arange(len(rows)) < len(shown), "x": points[:, 0], "y": points[:, 1]}

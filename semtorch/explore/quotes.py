@@ -14,7 +14,7 @@ from semtorch.corpus.selection import Selection
 from semtorch.errors import NotFoundError, SemtorchError, suggest
 from semtorch.explore.resampling import cosines
 from semtorch.explore.study import Study
-from semtorch.explore.uses import Uses
+from semtorch.explore.uses import Columns, Uses
 
 _REACH = 25  # tokens on either side, where the sentence is longer
 _LONGEST_SIDE = 400  # characters
@@ -87,29 +87,30 @@ def _followed_by(corpus: Corpus, positions: np.ndarray, words: list[np.ndarray])
     )
 
 
-def typical_uses(study: Study, uses: Uses, count: int) -> pd.DataFrame:
+def typical_uses(study: Study, uses: Uses, count: int) -> Columns:
     """For each `side`, uses from different documents that are like that side's mean and unlike the other's."""
     sides, chosen = study.sides(uses.word), []
     likeness = [np.nan_to_num(cosines(uses.vectors, uses.mean(periods))) for periods in sides]
-    whole = np.ones(len(uses.where))
+    whole = np.ones(len(uses.vectors))
     if "position" in uses.where:
-        starts, stops = sentence_bounds(study.corpus, uses.where["position"].to_numpy())
+        starts, stops = sentence_bounds(study.corpus, uses.where["position"])
         whole = (stops - starts >= _WHOLE_SENTENCE) & (stops - starts <= 3 * _REACH)
-    for name, periods, own, other in zip(("before", "after"), sides, likeness, likeness[::-1], strict=True):
-        members, picked = np.flatnonzero(uses.where["period"].isin(periods)), []
-        merit, documents = (1.5 * own - other + whole)[members], uses.where["document"].to_numpy()[members]
+    for periods, own, other in zip(sides, likeness, likeness[::-1], strict=True):
+        members, picked = np.flatnonzero(uses.among(periods)), []
+        merit, documents = (1.5 * own - other + whole)[members], uses.where["document"][members]
         for _ in range(min(count, len(members))):
             picked.append(members[best := merit.argmax()])
             # A formula that is repeated every year would otherwise fill the list.
             merit -= (documents == documents[best]) + (uses.vectors[members] @ uses.vectors[picked[-1]] > 0.75) / 2
             merit[best] = -np.inf
-        chosen.append(uses.where.iloc[picked].sort_values("period").assign(side=name))
-    return pd.concat(chosen, ignore_index=True)
+        chosen.append(sorted(picked, key=uses.where["period"].__getitem__))
+    columns = {name: column[chosen[0] + chosen[1]] for name, column in uses.where.items()}
+    return columns | {"side": np.repeat(["before", "after"], list(map(len, chosen)))}
 
 
-def examples(study: Study, typical: Sequence[pd.DataFrame]) -> pd.DataFrame:
+def examples(study: Study, typical: Sequence[Columns]) -> pd.DataFrame:
     """The sentences of the typical uses of some words, read in one pass."""
-    chosen = pd.concat(typical, ignore_index=True)
+    chosen = pd.DataFrame({name: np.concatenate([part[name] for part in typical]) for name in typical[0]})
     table = quote(study.corpus, chosen)
     table.insert(0, "side", chosen["side"])
     table.insert(0, "word", [study.vectors.words[word] for word in chosen["word"]])

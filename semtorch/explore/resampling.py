@@ -1,6 +1,7 @@
 """A word's mean usage in each period, and how that mean varies when the documents are drawn again."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +37,18 @@ class Resampler:
     def means(self, uses: Uses) -> Means:
         """With noise from drawing documents."""
         where = uses.where
-        passage = where["position"] // _PASSAGE_TOKENS if "position" in where else np.arange(len(where))
+        passage = where["position"] // _PASSAGE_TOKENS if "position" in where else np.arange(len(uses.vectors))
         bundle = np.where(self._by_passage[where["period"]], passage % _BUNDLES, self._bundle[where["document"]])
         return self._resample(uses, bundle, _BUNDLES, _LEAST_BUNDLES)
 
+    @cached_property
+    def _place_in_period(self) -> np.ndarray:
+        periods = self.study.units.period
+        return pd.Series(periods).groupby(periods).cumcount().to_numpy()
+
     def unit_noise(self, uses: Uses) -> np.ndarray | None:
         """Noise from drawing the test's units, such as years, whose documents share their news."""
-        units = self.study.units
-        place = pd.Series(units.period).groupby(units.period).cumcount().to_numpy()
+        units, place = self.study.units, self._place_in_period
         if place.max() + 1 < _LEAST_UNITS:
             return None
         return self._resample(
@@ -60,7 +65,7 @@ class Resampler:
         if self.study.strata is not None and len(vectors):
             by_stratum = pd.DataFrame(vectors).groupby(self.study.strata[uses.where["document"]])
             vectors = vectors + vectors.mean(axis=0) - by_stratum.transform("mean").to_numpy(np.float32)
-        cells = uses.where["period"].to_numpy(np.int64) * size + cluster
+        cells = uses.where["period"].astype(np.int64) * size + cluster
         members = (np.ones(len(cells), np.float32), cells, np.arange(len(cells) + 1))
         sums = sparse.csc_array(members, (periods * size, len(cells))) @ vectors
         counts = np.bincount(cells, minlength=periods * size).astype(np.float32).reshape(periods, size, 1)

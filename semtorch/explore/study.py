@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +20,18 @@ if TYPE_CHECKING:
     from semtorch.corpus.corpus import Corpus
 
 
+def _remember(method: Callable[[Any, int], Any]) -> Callable[[Any, int], Any]:
+    """For what is asked many times of each word."""
+
+    @wraps(method)
+    def remembering(study: "Study", word: int) -> Any:
+        if (key := (method.__name__, word)) not in study._remembered:
+            study._remembered[key] = method(study, word)
+        return study._remembered[key]
+
+    return remembering
+
+
 @dataclass
 class Study:
     vectors: PeriodVectors
@@ -27,7 +39,7 @@ class Study:
     changes: pd.DataFrame
     usages: Usages | None
     open_corpus: Callable[[], "Corpus"]
-    _rows: dict[int, np.ndarray] = field(default_factory=dict)
+    _remembered: dict[tuple[str, int], Any] = field(default_factory=dict)
 
     @cached_property
     def _opened(self) -> "Corpus | SemtorchError":
@@ -111,11 +123,11 @@ class Study:
         row = start + self.vectors.row_words[start:stop].searchsorted(np.int32(word))
         return int(row) if row < stop and self.vectors.row_words[row] == word else -1
 
+    @_remember
     def rows(self, word: int) -> np.ndarray:
-        if word not in self._rows:
-            self._rows[word] = np.array([self.row(word, period) for period in range(len(self.periods))])
-        return self._rows[word]
+        return np.array([self.row(word, period) for period in range(len(self.periods))])
 
+    @_remember
     def shown(self, word: int) -> np.ndarray:
         """The periods that use the word enough to be scored; for a rare word, those that have a vector."""
         has_vector = self.rows(word) >= 0
@@ -135,6 +147,7 @@ class Study:
     def _change_rows(self) -> np.ndarray:
         return self.changes.to_numpy(object)
 
+    @_remember
     def finding(self, word: int) -> dict[str, Any]:
         """The word's row of changes.csv; NaN in every column if it has none."""
         if word not in self._row_of_changes:

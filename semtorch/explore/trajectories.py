@@ -13,7 +13,7 @@ import pandas as pd
 from semtorch.errors import SemtorchError
 from semtorch.explore.resampling import Means, Resampler, cosines, with_interval
 from semtorch.explore.study import Study
-from semtorch.explore.uses import Uses, sample_uses
+from semtorch.explore.uses import Columns, Uses, sample_uses
 from semtorch.vectors.search import dense, unit_rows
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,10 @@ def trajectory(study: Study, words: str | Sequence[str]) -> pd.DataFrame:
         resampler = Resampler(study)
         tables = [word_trajectory(study, uses.word, uses, resampler) for uses in sample_uses(study, indices)]
     title = ", ".join(study.vectors.words[word] for word in indices)
-    return study.table("trajectory", title, pd.concat(tables, ignore_index=True))
+    return study.table("trajectory", title, pd.concat(map(pd.DataFrame, tables), ignore_index=True))
 
 
-def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resampler | None) -> pd.DataFrame:
+def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resampler | None) -> Columns:
     """The cosine distance from the first period that shows the word, and the most that chance gives 19 times in 20."""
     shown, counts = study.shown(word), study.uses(word)
     first, (values, chance) = int(shown.argmax()), np.split(np.full((4, len(shown)), np.nan), [3])
@@ -45,10 +45,10 @@ def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resam
             if noise is not None:
                 chance = np.fmax(chance, np.quantile(distance(means.pooled + noise), 0.95, axis=1))
     sizes = [period.get("tokens", np.nan) for period in study.header["periods"]]
-    columns: dict[str, object] = {"word": study.vectors.words[word], "period": study.periods}
+    columns: Columns = {"word": study.vectors.words[word], "period": study.periods}
     columns |= {"distance": values[0], "low": values[1], "high": values[2], "chance": chance[0]}
     columns |= {"model": distance(_trained(study, [word])[0]), "uses": counts, "per_million": 1e6 * counts / sizes}
-    return pd.DataFrame(columns | {"change_point": np.array(study.periods) == study.finding(word)["change_point"]})
+    return columns | {"change_point": np.array(study.periods) == study.finding(word)["change_point"]}
 
 
 def similarity(study: Study, word: str, others: str | Sequence[str]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A vector for each use of a word: the run's own vectors of the words around it, with all periods pooled."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,14 +18,28 @@ _SKETCH_DIM = 128
 _NEARNESS = (1 - (np.abs(np.r_[-WINDOW:0, 1 : WINDOW + 1]) - 1) / WINDOW).astype(np.float32)
 
 
+Columns = dict[str, Any]  # a table as arrays: for one word at a time, pandas would cost more than the work
+
+
 class Uses(NamedTuple):
     word: int
-    where: pd.DataFrame  # position, document, period; for a contextual run, text, start and end in place of position
+    where: Columns  # position, document, period; for a contextual run, text, start and end in place of position
     vectors: np.ndarray  # (uses, dim)
 
+    def among(self, periods: np.ndarray) -> np.ndarray:
+        return np.isin(self.where["period"], periods, kind="table")
+
     def mean(self, periods: np.ndarray) -> np.ndarray:
-        chosen = self.vectors[self.where["period"].isin(periods).to_numpy()]
+        chosen = self.vectors[self.among(periods)]
         return chosen.sum(axis=0) / max(len(chosen), 1)
+
+
+def columns_by(table: pd.DataFrame, key: str, values: Iterable[Any]) -> Iterator[tuple[np.ndarray, Columns]]:
+    """For each value of a column: the numbers of its rows, and those rows."""
+    groups, columns = table.groupby(key).indices, {name: column.to_numpy() for name, column in table.items()}
+    for value in values:
+        rows = groups.get(value, np.zeros(0, int))
+        yield rows, {name: column[rows] for name, column in columns.items()}
 
 
 def pooled_contexts(study: Study) -> np.ndarray:
@@ -41,10 +55,8 @@ def pooled_contexts(study: Study) -> np.ndarray:
 def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> Iterator[Uses]:
     """For each word, a sample of its uses that does not depend on the other words asked for."""
     if study.usages is not None:
-        by_word = study.usages.uses.groupby("word").indices
-        for word in words:
-            rows = by_word.get(word, np.zeros(0, int))
-            yield Uses(word, study.usages.uses.iloc[rows].reset_index(drop=True), study.usages.units[rows])
+        for word, (rows, where) in zip(words, columns_by(study.usages.uses, "word", words), strict=True):
+            yield Uses(word, where, study.usages.units[rows])
         return
 
     corpus, contexts = study.corpus, pooled_contexts(study)
@@ -55,12 +67,9 @@ def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> 
         part[pd.util.hash_array(part["position"].to_numpy()) / 2.0**64 < rates[part["period"], slot[part["word"]]]]
         for part in scan(corpus, np.isin(corpus.word_of_type, distinct))
     ]
-    found = pd.concat(parts, ignore_index=True)
-    by_word = found.groupby("word").indices
-    for word in words:
-        where = found.iloc[by_word.get(word, [])].reset_index(drop=True)
-        around = words_around(corpus, where["position"].to_numpy(), WINDOW)
+    for word, (_, where) in zip(words, columns_by(pd.concat(parts), "word", words), strict=True):
+        around = words_around(corpus, where["position"], WINDOW)
         weights = _NEARNESS * ((around >= 0) & (around < len(contexts)) & (around != word))
         offsets = np.arange(0, around.size + 1, 2 * WINDOW)
         bags = (weights.ravel(), around.clip(0, len(contexts) - 1).ravel(), offsets)
-        yield Uses(word, where, unit_rows(sparse.csr_array(bags, (len(where), len(contexts))) @ contexts))
+        yield Uses(word, where, unit_rows(sparse.csr_array(bags, (len(around), len(contexts))) @ contexts))

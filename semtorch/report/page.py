@@ -14,12 +14,12 @@ import pandas as pd
 from semtorch.corpus.word_lists import named_words
 from semtorch.errors import NotFoundError
 from semtorch.explore.frames import changed_frames
-from semtorch.explore.neighbours import neighbours_of, path
+from semtorch.explore.neighbours import Neighbour, neighbours_of, path
 from semtorch.explore.quotes import examples, typical_uses
 from semtorch.explore.resampling import Resampler
 from semtorch.explore.study import Study
 from semtorch.explore.trajectories import word_trajectory
-from semtorch.explore.uses import sample_uses
+from semtorch.explore.uses import columns_by, sample_uses
 from semtorch.files import replacing
 from semtorch.report.methods import methods_paragraph
 from semtorch.settings import ReportSettings
@@ -74,7 +74,7 @@ def _key(study: Study, word: str) -> int:
     return -1 if (index := study.find(word)) is None else index
 
 
-def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
+def _columns(table: Any, *without: str) -> dict[str, list[Any]]:
     """By column, with four digits and null for unknown."""
 
     def short(value: Any) -> Any:
@@ -82,7 +82,8 @@ def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
             return None
         return float(f"{value:.4g}") if isinstance(value, float) and not value.is_integer() else value
 
-    return {name: [short(value) for value in column.tolist()] for name, column in table.items()}
+    kept = {name: column for name, column in table.items() if name not in without}
+    return {name: list(map(short, c if isinstance(c, list) else c.tolist())) for name, c in kept.items()}
 
 
 def _sections(study: Study, words: list[int], senses: pd.DataFrame | None, quotes: bool) -> dict[int, Any]:
@@ -92,7 +93,7 @@ def _sections(study: Study, words: list[int], senses: pd.DataFrame | None, quote
     for word, uses, near in zip(words, all_uses, neighbours_of(study, words, _NEIGHBOURS), strict=True):
         name = study.vectors.words[word]
         sections[word] = {
-            "trajectory": _columns(word_trajectory(study, word, uses, resampler).drop(columns=["word", "period"])),
+            "trajectory": _columns(word_trajectory(study, word, uses, resampler), "word", "period"),
             "neighbours": _lists(near),
             "path": _columns(path(study, word, near)),
         }
@@ -104,16 +105,18 @@ def _sections(study: Study, words: list[int], senses: pd.DataFrame | None, quote
         if uses is not None and quotes:
             typical.append(typical_uses(study, uses, _EXAMPLES))
     if typical:
-        for name, rows in examples(study, typical).groupby("word"):
-            sections[study.index(name)]["examples"] = _columns(rows.drop(columns="word"))
+        names = [study.vectors.words[word] for word in words]
+        for word, (rows, columns) in zip(words, columns_by(examples(study, typical), "word", names), strict=True):
+            if len(rows):
+                sections[word]["examples"] = _columns(columns, "word")
     return sections
 
 
-def _lists(near: pd.DataFrame) -> list[list[Any]]:
+def _lists(near: list[Neighbour]) -> list[list[Any]]:
     """For each period: its name, its neighbours, the places of those gained, and those lost."""
     lists: dict[str, list[Any]] = {}
-    for period, other, status in zip(*(near[name].tolist() for name in ("period", "neighbour", "status")), strict=True):
-        _, kept, gained, lost = lists.setdefault(period, [period, [], [], []])
+    for _, period, _, other, _, status in near:
+        kept, gained, lost = lists.setdefault(period, [period, [], [], []])[1:]
         gained += [len(kept)] * (status == "gained")
         (lost if status == "lost" else kept).append(other)
     return list(lists.values())

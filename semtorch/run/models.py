@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from semtorch.change.scoring import TextScorer
-from semtorch.change.usage_scores import score_contextual
 from semtorch.change.vector_scores import Changes, score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
@@ -74,6 +73,8 @@ def score(trained: Trained, scorer: TextScorer) -> tuple[Changes, pd.DataFrame |
     """The changes, and the senses of a contextual model."""
     trained.vectors.tokenizer = scorer.corpus.store.tokenizer
     if trained.usages is not None:
+        from semtorch.change.usage_scores import score_contextual  # with torch
+
         return score_contextual(trained.usages, trained.vectors, scorer)
     if not scorer.settings.test:
         return score_vectors(trained.vectors, scorer.settings, scorer.wanted), None

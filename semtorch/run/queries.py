@@ -44,9 +44,9 @@ class Queries:
 
     def map(self, word: str) -> "pd.DataFrame":
         """Points in a plane: the word's path, and its neighbours along the way."""
-        from semtorch.explore.neighbours import path
+        from semtorch.explore.neighbours import word_map
 
-        return path(self.study, self.study.index(word), self.neighbours(word))
+        return word_map(self.study, word)
 
     def counterparts(
         self, word: str, period: str | int, target: str | int | None = None, topn: int = 10

@@ -1,6 +1,5 @@
 """From texts to a saved run."""
 
-import gc
 import logging
 import time
 from collections.abc import Callable
@@ -90,7 +89,6 @@ def train_with(settings: TrainSettings, default_out: Path | None = None, keep_fi
             folder = claim(job_of(header)) if settings.model.name in SKIP_GRAM else None
             trained = fit(header, folder / layout.CHECKPOINT if folder else None)
             del fit
-            gc.collect()  # Lightning holds the trainer's weights in a cycle
             run = scored_run(header, trained, scorer)
         run.metrics["total_seconds"] = time.perf_counter() - started
         if folder := folder or claim(None):

@@ -131,7 +131,7 @@ def fit(
         "training_seconds": meter.seconds,
         "words_per_second": speed,
     }
-    return to_vectors(description, module.inputs)[1], metrics
+    return to_vectors(description, module.release())[1], metrics
 
 
 @contextmanager

@@ -75,9 +75,9 @@ class SkipGram(pl.LightningModule):
         remedy = "Lower model.dim, raise data.min_count, or use fewer periods."
         on_device = weights * min(self.place.ranks, 2) + tables  # among ranks, each keeps the weights last agreed on
         on_host = (on_device if self.kernel.device.type == "cpu" else weights + tables) * self.place.devices
-        require_memory(on_device, self.kernel.device, remedy)
+        require_memory(on_device, remedy, self.kernel.device)
         if self.place.device == 0:
-            require_memory(on_host + weights, torch.device("cpu"), remedy)  # resuming and saving each take a copy
+            require_memory(on_host + weights, remedy)  # resuming and saving each take a copy
 
     def checksum(self) -> int:
         job = self.settings, self.seed, self.plan.total_tokens, self.corpus.periods, self.kernel.device.type
@@ -148,6 +148,14 @@ class SkipGram(pl.LightningModule):
 
         each = self.pool.map if self.kernel.name == "numba" else map
         return np.sum([[0.0, 0.0], *each(train_part, range(parts))], axis=0)
+
+    def release(self) -> Tensor:
+        """Give up the input rows, and drop all else that is large: Lightning keeps the module alive in a cycle."""
+        inputs = self.inputs
+        for name in ("inputs", "outputs", "weights", "sampler", "exchange", "pool", "plan", "corpus"):
+            vars(self).pop(name, None)
+            self._buffers.pop(name, None)
+        return inputs
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["progress"] = {"tokens": self.tokens_done, "loss": self.loss, "steps": len(self.plan)}

@@ -26,7 +26,7 @@ def hot_words(study: Study, recent: int, min_documents: int) -> tuple[pd.DataFra
         before, after = uses.mean(every[:point]), uses.mean(every[point:])
         # An item that still uses the word in its old way has no part in what is new.
         novelty = (uses.vectors - (before + after) / 2) @ (after - before)
-        new = uses.where.assign(novelty=novelty)[(uses.where["period"] >= point) & (novelty > 0)]
+        new = pd.DataFrame(uses.where).assign(novelty=novelty)[(uses.where["period"] >= point) & (novelty > 0)]
         new = new.sort_values("novelty", ascending=False, kind="stable").drop_duplicates("document")
         if len(new) >= min_documents:
             rows.append(

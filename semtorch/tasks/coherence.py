@@ -1,5 +1,6 @@
 """task=coherence: whether sources give a term the same projections."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections.agreement import compare_sources, statement
 from semtorch.projections.counts import as_table
-from semtorch.report.coherence_page import coherence_page
 from semtorch.run.announcing import announcing
 from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
@@ -56,15 +56,21 @@ def coherence(data: Any = None, terms: Any = None, universe: Any = None, pairs: 
     if len(terms) > _SHOWN_TERMS:
         sources.notes.append(f"Only the first {_SHOWN_TERMS} terms are described; coherence.csv has all.")
     statements = {term: text for term, (text, _) in sections.items()}
+
+    def write_page(path: Path) -> None:
+        from semtorch.report.coherence_page import coherence_page  # drawing takes longer than all the rest
+
+        path.write_text(coherence_page(sections, sources.notes[-20:]), encoding="utf-8", newline="\n")
+
     return Result(
         "coherence",
         {"sources": sources.names, "statements": statements, "notes": sources.notes},
         tables["pairs"],
         {"projections": projections, "sources": tables["sources"], "elbow": tables["elbow"]},
-        {"coherence.html": coherence_page(sections, sources.notes[-20:])},
         conclusion=sources.told(),
         shown="\n\n".join(f"{term}: {text}" for term, text in statements.items()),
         drawn={table.attrs["kind"]: table for table in next(iter(sections.values()))[1]},
+        writers={"coherence.html": write_page},
     )
 
 

@@ -28,7 +28,9 @@ class Result:
     shown: str | None = None  # printed in place of the table
     drawn: dict[str, pd.DataFrame] = field(default_factory=dict)  # tables for `semtorch.plot`, by file name
     name: str | None = None  # of the table's file, where that is not the task's
-    writers: dict[str, Callable[[Path], object]] = field(default_factory=dict)  # of files too large to hold as text
+    writers: dict[str, Callable[[Path], object]] = field(
+        default_factory=dict
+    )  # of files that are large, or slow to make
 
     def __post_init__(self) -> None:
         self.metrics = {

@@ -43,9 +43,10 @@ def similarity(run: Run, path: str | os.PathLike[str] | None, period: str | None
 def score_items(vectors: WordVectors, items: pd.DataFrame) -> tuple[float, pd.DataFrame]:
     """The score, and the items that the vocabulary covers with what the vectors say of each."""
     words = items.drop(columns=["score", "section"], errors="ignore").to_numpy()
-    row_of = {word: vectors.find(word) for word in set(words.ravel())}
-    known = np.array([all(row_of[word] is not None for word in item) for item in words])
-    rows = np.array([row_of[word] for word in words[known].ravel()], np.int64).reshape(-1, words.shape[1])
+    codes, distinct = pd.factorize(words.ravel())
+    rows = np.array([-1 if (row := vectors.find(word)) is None else row for word in distinct], np.int64)[codes]
+    known = (rows.reshape(words.shape) >= 0).all(axis=1)
+    rows = rows.reshape(words.shape)[known]
     units, scored = vectors.units, items[known].copy()
     if "score" in items:
         scored["cosine"] = row_products(units[rows[:, 0]], units[rows[:, 1]])
