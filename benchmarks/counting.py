@@ -63,7 +63,7 @@ def the_test(accelerator, scratch):
     settings = f"data.store={scratch / 'store'}", f"trainer.accelerator={accelerator}"
     sentences, un = write_sentences(scratch)[0], f"data.path={data_folder() / 'ungdc'}"
     epoch = float(
-        time_python("-m", "benchmarks.gensim_peer", sentences, scratch / "kv", 100, 5, os.cpu_count(), 1).output
+        time_python("-m", "benchmarks.gensim_peer", sentences, scratch / "kv", 100, 5, 1, os.cpu_count(), 1).output
     )
     timings = {
         "train.py with the test": time_python("train.py", un, "data.period=10y", f"out={scratch / 'run'}", *settings),

@@ -184,7 +184,7 @@ def scan(folder, case):
     yield
     for texts in by_period(folder, case):
         text = " ".join(texts).lower()
-        lines = [text[max(m.start() - 40, 0) : m.end() + 40] for m in re.finditer(r"\bpeace\b", text)]
+        lines = [text[max(m.start() - 40, 0) : m.end() + 40] for m in re.finditer(r"\bslavery\b", text)]
         Counter(re.findall(r"\w+", " ".join(lines)))
 
 

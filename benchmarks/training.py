@@ -55,7 +55,7 @@ def run_ours(options: argparse.Namespace, scratch: Path, *settings: str) -> semt
         f"threads={options.threads}",
         f"trainer.accelerator={options.accelerator}",
         *("overwrite=true", "change.test=false", "report.top=0"),
-        *("model.negatives=5", "model.sample=1e-3", "data.min_count=5", "model.epochs=1"),
+        *("model.negatives=5", "model.sample=1e-3", "data.min_count=5", f"model.epochs={options.epochs}"),
         *settings,
     )
     return semtorch.load(scratch / "run")
@@ -67,11 +67,19 @@ def training_loops(options: argparse.Namespace, scratch: Path, dim: int, window:
     ours = {"semtorch": ONE_PERIOD} | ({"semtorch, nine periods": "data.period=10y"} if options.periods else {})
     for seed in range(1, options.seeds + 1):
         peer = time_python(
-            "-m", "benchmarks.gensim_peer", sentences, scratch / "kv", dim, window, options.threads, seed
+            "-m",
+            "benchmarks.gensim_peer",
+            sentences,
+            scratch / "kv",
+            dim,
+            window,
+            options.epochs,
+            options.threads,
+            seed,
         )
         theirs = KeyedVectors.load(str(scratch / "kv"))
         scores = score(semtorch.WordVectors(theirs.index_to_key, theirs.vectors))
-        rows.append({"trainer": "gensim", "speed": words / float(peer.output), **scores})
+        rows.append({"trainer": "gensim", "speed": options.epochs * words / float(peer.output), **scores})
         for name, periods in ours.items():
             run = run_ours(options, scratch, periods, f"model.dim={dim}", f"model.window={window}", f"seed={seed}")
             scores = score(run[run.periods[0]]) if periods == ONE_PERIOD else {}
@@ -88,6 +96,7 @@ def main() -> None:
     parser.add_argument("--corpus", choices=list(LANGUAGES), default="ungdc")
     parser.add_argument("--dims", type=int, nargs="+", default=[100, 300])
     parser.add_argument("--windows", type=int, nargs="+", default=[5])
+    parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--periods", action="store_true", help="also train the UN corpus by decade")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--accelerator", default="cpu")
