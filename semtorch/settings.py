@@ -263,11 +263,11 @@ def build_settings(schema: type[Settings], values: dict[str, Any], prefix: str =
             raise SemtorchError(f"There is no setting {prefix}{name} here.{did_you_mean(prefix + name, known)}")
         kind: Any = (get_args(types[name]) or [types[name]])[0]
         section = kind if is_dataclass(types[name]) else None
-        converted[name] = build_settings(section, value, f"{name}.") if section else convert(value, kind)
+        converted[name] = build_settings(section, value, f"{name}.") if section else _convert(value, kind)
     return schema(**converted)
 
 
-def convert(value: Any, kind: type) -> Any:
+def _convert(value: Any, kind: type) -> Any:
     """What cannot be converted is left for `check` to name."""
     if isinstance(value, str) and kind is bool:
         return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(value.lower(), value)

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 
@@ -160,6 +161,12 @@ def test_tasks_agree_on_words_and_periods(call, saved_run):
     )
     call(evaluate, run, "task=export", "task.period=1995-07", "out=b")
     assert [path.name for path in Path("b").glob("*.txt")] == ["1990-1999.txt"]
+
+
+@pytest.mark.parametrize("words", ["mouse,sea1", "[mouse, sea1]", "mouse，sea1"])
+def test_the_words_to_score_may_be_typed(call, saved_run, words):
+    call(evaluate, f"checkpoint={saved_run.path}", "task=changes", f"change.words={words}", "out=a")
+    assert pd.read_csv("a/changes.csv")["word"].tolist() == ["mouse", "sea1"]
 
 
 def test_scoring_again(call, saved_run):

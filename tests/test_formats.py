@@ -15,7 +15,7 @@ from semtorch.run import folder as run_format
 from semtorch.sgns import checkpoint
 from semtorch.tasks.changes import changes
 from tests.corpora import topic_frame
-from tests.fixtures.make import RUNS, SETTINGS
+from tests.fixtures.make import RUNS, SETTINGS, other_answers
 
 VERSIONS = sorted((Path(__file__).parent / "fixtures").glob("v*"))
 
@@ -74,3 +74,10 @@ def test_old_chinese_runs_keep_their_tokenizer_and_find_words_in_their_texts(ver
         text, spans = old.locate(document, text, positions)
         found = [old.tokenizer.word_of(text[start:end]) for start, end in spans]
         assert found == [old.words[0][word] for word in old.words[1][old.tokens[positions]]]
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda path: path.name)
+def test_old_feature_vectors_and_bases_give_their_answers(version):
+    found = other_answers(semtorch.load(version / "features"), semtorch.load(version / "concepts"))
+    for name, text in json.loads((version / "expected-more.json").read_text()).items():
+        pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(found[name])), pd.read_csv(io.StringIO(text)), atol=1e-4)

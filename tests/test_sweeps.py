@@ -25,10 +25,11 @@ def test_a_sweep_ends_in_a_table_and_goes_on_where_it_failed(call, corpus_file, 
     assert [semtorch.load(folder).settings["model"]["window"] for folder in table["folder"]] == [2, 4, 3]
 
     Path("扫 描/2/report.html").unlink()
-    assert call(train, *command, "model.window=5,3", "threads=1").count("holds this run already") == 1
+    with pytest.raises(SystemExit, match=r"1 of 4 jobs failed.*already holds a run"):
+        call(train, *command, "model.window=1,4,3,5", "threads=1")
     table = pd.read_csv("扫 描/sweep.csv")
-    assert [semtorch.load(folder).settings["model"]["window"] for folder in table["folder"]] == [2, 4, 3, 5]
-    assert table["model.window"].tolist() == [2, 4, 3, 5] and Path("扫 描/2/report.html").exists()
+    assert table["model.window"].tolist() == [2, 1, 4, 3, 5] and Path("扫 描/2/report.html").exists()
+    assert [semtorch.load(folder).settings["model"]["window"] for folder in table["folder"].dropna()] == [2, 4, 3, 5]
     assert Path("扫 描/0/manifest.json").stat().st_mtime_ns == written
 
     call(train, *command, "model.window=1", "overwrite=true")

@@ -21,7 +21,6 @@ from omegaconf.errors import OmegaConfBaseException
 
 from semtorch.cli.arguments import CONF, group_choices, is_sweep, quoted, to_overrides, typed_values
 from semtorch.errors import SemtorchError
-from semtorch.settings import convert
 
 _NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -48,7 +47,7 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come to us, unprinted
         compose = hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")
         if not is_sweep(arguments):
-            compose(lambda config: _run_alone(job, config))()
+            compose(lambda config: _run(job, None, config))()
             return
         from semtorch.cli import sweeps
         from semtorch.run.folder import reserving
@@ -58,48 +57,44 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
         folder = outs[-1].expanduser() if outs else stack.enter_context(reserving(Path("runs", "sweep")))
         sweeps.open_sweep(folder)
         sys.argv += [f"hydra.sweep.dir={quoted(str(folder / sweeps.RECORDS))}", "hydra.sweep.subdir=."]
-        swept = [argument.partition("=")[0] for argument in typed if "," in argument]
         try:
-            compose(lambda config: _run_in_sweep(job, folder, swept, config))()
+            compose(lambda config: _run(job, folder, config))()
         finally:
             sweeps.compare_jobs(folder)
         sweeps.check_jobs(folder)
 
 
-def _values(config: DictConfig) -> Any:
-    if "data" in config and OmegaConf.is_missing(config.data, "path"):
-        raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
-    return OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
-
-
-def _run_alone(job: Job, config: DictConfig) -> None:
+def _run(job: Job, sweep: Path | None, config: DictConfig) -> None:
     with _short_errors():
-        values = _values(config)
-        if HydraConfig.get().mode == RunMode.MULTIRUN and values.get("out"):  # a sweep that a config file asks for
-            values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
-        job(values, False)
+        if "data" in config and OmegaConf.is_missing(config.data, "path"):
+            raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
+        values: Any = OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
+        if HydraConfig.get().mode == RunMode.MULTIRUN and values.get("out"):
+            from semtorch.cli.sweeps import check_no_run
 
-
-def _run_in_sweep(job: Job, sweep: Path, swept: list[str], config: DictConfig) -> None:
-    from semtorch.cli.sweeps import check_no_run, record_job, start_job
-
-    with _short_errors():
-        values, settings = _values(config), typed_values(list(HydraConfig.get().overrides.task))
-        replaces = "task" in values or convert(values.get("overwrite"), bool) is True
-        number = start_job(sweep, HydraConfig.get().job.num, settings, swept, replaces)
-        if values.get("out"):
             check_no_run(Path(values["out"]).expanduser())  # a run's own config.yaml names that run
-            values["out"] = str(Path(values["out"], str(number)))
-        print(f"\nJob {number}: {' '.join(f'{key}={value}' for key, value in settings.items())}")
-        try:
-            outcome = job(values, True)
-        except Exception as error:  # the other jobs go on
-            if (message := _explain(error)) is None:
-                traceback.print_exc()
-            outcome = {"error": message or repr(error)}
-            print(f"Error: {outcome['error']}", file=sys.stderr)
-        if outcome is not None:
-            record_job(sweep, number, settings, outcome)
+            values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
+        if sweep is None:
+            job(values, False)
+        else:
+            _run_in_sweep(job, sweep, values)
+
+
+def _run_in_sweep(job: Job, sweep: Path, values: dict[str, Any]) -> None:
+    from semtorch.cli.sweeps import record_failure, record_success
+
+    number, settings = HydraConfig.get().job.num, typed_values(list(HydraConfig.get().overrides.task))
+    print(f"\nJob {number}: {' '.join(f'{key}={value}' for key, value in settings.items())}")
+    record_failure(sweep, number, settings, "It did not finish.")  # which stands if the job is killed
+    try:
+        outcome = job(values, True)
+    except Exception as error:  # the other jobs go on
+        if (message := _explain(error)) is None:
+            traceback.print_exc()
+        print(f"Error: {message or repr(error)}", file=sys.stderr)
+        record_failure(sweep, number, settings, message or repr(error))
+    else:
+        record_success(sweep, number, settings, outcome)
 
 
 def _explain(error: Exception) -> str | None:

@@ -90,6 +90,8 @@ def print_changes(run: "Run") -> None:
     if changes.empty:
         needed = run.settings["change"]["min_count"]
         few_uses = f"No word has {needed} uses in each of two periods, so none is scored. Lower change.min_count."
+        if run.settings["change"]["words"]:
+            few_uses = "None of change.words is scored. The note column of changes.csv says why."
         print(few_uses if len(run.periods) > 1 else "With one period there is no change to score.")
         return
 

@@ -173,7 +173,8 @@ def read_table(table: str | os.PathLike[str] | pd.DataFrame, encoding: str | Non
         if record.fault:
             raise SemtorchError(f"{table}, line {record.line}: {record.fault}. Mend it.")
     if not records:
-        raise SemtorchError("The table has no rows below its header.")
+        name = "The table" if isinstance(table, pd.DataFrame) else table
+        raise SemtorchError(f"{name} has no rows below its header. Check that it is the right one.")
     rows = [{key: (key == ANY_DATE and record.date) or record.text, **record.columns} for record in records]
     lines = pd.Index([record.line for record in records])
     frame = pd.DataFrame(rows, lines if lines.is_unique else range(1, len(rows) + 1))

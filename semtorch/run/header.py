@@ -45,9 +45,9 @@ def _plain(value: Any) -> Any:
 
 
 def outcome_of(header: dict[str, Any]) -> list[Any]:
-    """All that decides a run's results."""
+    """The texts and settings that decide a run's results."""
     settings = [header["settings"].get(key) for key in ("data", "model", "change", "report", "seed", "reproducible")]
-    return [header["semtorch_version"], header["store"], *settings]
+    return [header["store"], *settings]
 
 
 def job_of(header: dict[str, Any]) -> dict[str, Any]:
