@@ -98,6 +98,7 @@ def main():
             jobs(folder, prepare(folder, folder.name, options.wordnet, options.accelerator), options.wordnet)
             for folder in folders
         ]
+        semtorch.train(epochs=1, progress=False)  # so that no call from Python is timed with its imports
         print(f"{hardware()}; accelerator {options.accelerator}\n")
         titles = [f"{size}: command | Python | GB" for size in options.sizes]
         print(f"| feature | beside | {' | '.join(titles)} |\n{'|---' * (2 + 3 * len(titles))}|")

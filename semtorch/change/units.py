@@ -33,7 +33,9 @@ class Units:
 
     def smallest_p(self) -> float:
         """About the smallest p-value possible: one over the ways to deal the most even split of the periods."""
-        cells = pd.crosstab(self.stratum, self.period).to_numpy()
+        strata, periods = (np.unique(values, return_inverse=True)[1] for values in (self.stratum, self.period))
+        cells = np.zeros((strata.max() + 1, periods.max() + 1), np.int64)
+        np.add.at(cells, (strata, periods), 1)
         before, total = cells.cumsum(1)[:, :-1], cells.sum(1)
         if not before.size:
             return 1.0

@@ -3,7 +3,6 @@
 import logging
 
 import numpy as np
-from scipy.linalg import orthogonal_procrustes
 
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import unit_rows
@@ -26,7 +25,9 @@ def align_periods(vectors: PeriodVectors) -> None:
         if seen.any() and shared.sum() < 2 * dim:
             thin.append(vectors.periods[period])
         if shared.any():
-            rows[:] = rows @ orthogonal_procrustes(unit_rows(rows[shared]), unit_rows(sums[words[shared]]))[0]
+            # SciPy's own function brings a second pool of BLAS threads, which competes with NumPy's.
+            left, _, right = np.linalg.svd(unit_rows(rows[shared]).T @ unit_rows(sums[words[shared]]))
+            rows[:] = rows @ (left @ right)
         sums[words] += unit_rows(rows)
         seen[words] = True
     if thin:
