@@ -40,7 +40,7 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
         return
     # The libraries bring a million objects that are never garbage. Looking through them would take two seconds.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     with _short_errors(), ExitStack() as stack:
         arguments = sys.argv[1:]
         sys.argv[1:] = [*to_overrides(arguments, types, groups), *_QUIET_HYDRA]
@@ -62,6 +62,11 @@ def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...]
         finally:
             sweeps.compare_jobs(folder)
         sweeps.check_jobs(folder)
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # its bindings would print a page of "leaked" objects
+        gc.freeze()
 
 
 def _run(job: Job, sweep: Path | None, config: DictConfig) -> None:
