@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy import sparse
 
 import semtorch
 from semtorch import SemtorchError
 from semtorch.concepts import algebra
 from semtorch.concepts.algebra import Space
 from semtorch.concepts.dictionary import read_dictionary
+from semtorch.concepts.products import dense_product
 from semtorch.concepts.roget import read_roget
 from semtorch.concepts.thesaurus import read_thesaurus
 from semtorch.tasks.antonymy import antonymy
@@ -73,6 +75,14 @@ def wordnet(data):
     if not WORDNET.exists():
         pytest.skip("WordNet is not installed (Debian's wordnet-base)")
     return semtorch.train(WORDNET, model="concepts", thesaurus=data / "roget1911/22.txt", links=False, progress=False)
+
+
+def test_a_dense_product_equals_scipys():
+    shapes = [(40, 30), (30, 20), (40, 5), (5, 20)]
+    a, b, c, d = (sparse.random_array(shape, density=0.2, format="csr", rng=n) for n, shape in enumerate(shapes))
+    np.testing.assert_allclose(dense_product((a, b), (c.tocsc(), d)), (a @ b + c @ d).toarray(), atol=1e-6)
+    with pytest.raises(ValueError, match="is not"):
+        dense_product((a, d))
 
 
 def test_generators_follow_the_height_of_the_common_ancestor(small):
@@ -176,7 +186,10 @@ def test_a_base_is_saved_extended_and_questioned_from_the_command_line(tmp_path,
     assert antonymy(more, questions).metrics["accuracy"] == 0.5
 
 
-def test_themes_index_documents_and_periods(small, tmp_path):
+@pytest.mark.parametrize("rows_at_once", [1, 3, 100])
+def test_themes_index_documents_and_periods(small, tmp_path, monkeypatch, rows_at_once):
+    monkeypatch.setattr("semtorch.concepts.learning._ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr("semtorch.tasks.themes._KEPT_BLOCKS", 2)
     rows = [(1990, "The trucks and a car."), (1991, "Wheels."), (2000, "A fiery blaze."), (2001, "Nothing known.")]
     result = themes(small, rows, theme="HEAT", topn=1, period="10y", progress=False)
     assert result.table["concept"].tolist() == ["Vehicle", "Heat"]

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from semtorch.concepts.algebra import Space, unit
 from semtorch.concepts.graph import Graph, averaging
+from semtorch.concepts.products import dense_product
 from semtorch.vectors.search import row_products, unit_rows
 
 log = logging.getLogger(__name__)
@@ -79,9 +80,9 @@ class Learner(nn.Module):
         background *= senses.shape[0] / (senses.shape[0] + 1000)  # a few definitions may well share a subject
         parts = []
         for block in in_blocks(senses.shape[0]):
-            said = on_device(graph.defining[block] @ words + denying[block] @ denied, device)
-            linked = on_device(self._similar[block] @ senses + opposing[block] @ opposed, device)
-            meaning = unit((said - background).relu()) + linked
+            said = torch.from_numpy(dense_product((graph.defining[block], words), (denying[block], denied))).to(device)
+            linked = torch.from_numpy(dense_product((self._similar[block], senses), (opposing[block], opposed)))
+            meaning = unit((said - background).relu()) + linked.to(device)
             # Of the concepts that list a sense's words, the definition picks those that belong to this sense.
             anchors = unit(on_device(graph.sense_kernel[block], device)) * (unit(meaning) + _UNSUPPORTED)
             anchors = anchors / (anchors.norm(dim=1, keepdim=True) + _HALF_TRUST)

@@ -61,6 +61,7 @@ class Lexicon:
         self.words, self.inflections = words, inflections
         self.index = {word: number for number, word in enumerate(words)}
         self._lemma = lru_cache(maxsize=500_000)(self._find_lemma)
+        self.lemmas = lru_cache(maxsize=500_000)(self._find_lemmas)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -84,7 +85,7 @@ class Lexicon:
                 return self.index[candidate]
         return None
 
-    def lemmas(self, token: str) -> list[int]:
+    def _find_lemmas(self, token: str) -> tuple[int, ...]:
         """A token that is a word itself may still be another's inflection, as `existing` is."""
         stems = [
             token[: -len(ending)] + lemma
@@ -92,7 +93,7 @@ class Lexicon:
             if token.endswith(ending) and len(token) > 4
         ]
         other = next((self.index[stem] for stem in (self.inflections.get(token), *stems) if stem in self.index), None)
-        return [word for word in dict.fromkeys([self._lemma(token), other]) if word is not None]
+        return tuple(word for word in dict.fromkeys([self._lemma(token), other]) if word is not None)
 
     def read(self, text: str) -> Iterator[tuple[int, float, bool]]:
         """Each content word, its share of its token, and whether a negation or an antonym mark governs it."""
@@ -111,7 +112,7 @@ class Lexicon:
                         governed = 0
                     elif token not in _GRAMMAR:
                         is_phrase = phrase is not None and tokens[at + 1] not in _GRAMMAR
-                        found = [phrase] if phrase is not None and is_phrase else self.lemmas(token)
+                        found = (phrase,) if phrase is not None and is_phrase else self.lemmas(token)
                         yield from ((word, 1 / len(found), bool(number or governed)) for word in found)
                         governed, at = max(governed - 1, 0), at + is_phrase
                     at += 1

@@ -1,5 +1,6 @@
 """task=themes: the concepts of each document and period of a corpus, and a search by theme."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 
 from semtorch.concepts.base import Base
 from semtorch.concepts.learning import in_blocks
+from semtorch.concepts.products import dense_product
 from semtorch.corpus.assignment import LEFT_OUT, assign
 from semtorch.corpus.build import open_store
 from semtorch.corpus.store import Store
@@ -19,7 +21,7 @@ from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 from semtorch.vectors.search import unit_rows
 
-_FOUND, _ENOUGH_DOCUMENTS = 100, 20
+_FOUND, _ENOUGH_DOCUMENTS, _KEPT_BLOCKS = 100, 20, 32
 
 
 def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5, **keywords: Any) -> Result:
@@ -37,13 +39,18 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
     if not of_type.nnz:
         raise SemtorchError("The base knows no word of these texts. Check that both are in one language.")
 
+    @lru_cache(maxsize=_KEPT_BLOCKS)
+    def activations(start: int, stop: int) -> np.ndarray:
+        return _activations(store, documents[start:stop], of_type)
+
     sums, parts = np.zeros((len(periods), len(names))), []
-    for block in in_blocks(len(documents)):
-        np.add.at(sums, period_of[documents[block]], _activations(store, documents[block], of_type))
+    for block in reversed(in_blocks(len(documents))):  # so that the second pass starts with those that are kept
+        in_period = sparse.eye_array(len(periods), format="csc")[:, period_of[documents[block]]]
+        sums += in_period @ activations(block.start, block.stop)
     # Some concepts are strong in any text, so with enough documents a theme is what stands out from their mean.
     usual = sums.sum(axis=0) / len(documents) * (len(documents) >= _ENOUGH_DOCUMENTS)
     for block in in_blocks(len(documents)):
-        excess = (_activations(store, chosen := documents[block], of_type) - usual).clip(min=0)
+        chosen, excess = documents[block], (activations(block.start, block.stop) - usual).clip(min=0)
         best = np.argsort(-excess, kind="stable")[:, :topn]
         part = {"document": list(map(store.place, chosen)), "date": list(map(store.date, chosen))}
         part["concepts"] = ["; ".join(names[order[row[order] > 0]]) for order, row in zip(best, excess, strict=True)]
@@ -92,4 +99,4 @@ def _activations(store: Store, documents: np.ndarray, of_type: sparse.csr_array)
         (len(documents), of_type.shape[0]),
     )
     counts.sum_duplicates()
-    return unit_rows((counts.sqrt() @ of_type).toarray())  # a word that is repeated counts for less each time
+    return unit_rows(dense_product((counts.sqrt(), of_type)))  # a word that is repeated counts for less each time
