@@ -1,10 +1,13 @@
 """The Numba kernel. It runs one lane without the interpreter lock; threads call it side by side on shared weights."""
 
+import math
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
+from numba import literally
 from torch import Tensor
 
 from semtorch.jit import compiled
@@ -12,6 +15,10 @@ from semtorch.sgns.kernels.contract import NO_ROW, ROW_ALIGNMENT, TILE, Weights,
 from semtorch.sgns.kernels.simd import add_scaled, dot, load, prefetch, store, zeros
 
 f32 = np.float32
+_STRIP_LINES = 7  # of a row, that fit in the vector registers of AVX2 or NEON; a tile's strips then fit in the L1 cache
+
+# For each row: where its pairs start and stop. For each pair: its step, and the offset of the other row.
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def train_windows(weights: Weights, windows: Windows, rates: tuple[float, float], lanes: int) -> Tensor:
@@ -19,9 +26,8 @@ def train_windows(weights: Weights, windows: Windows, rates: tuple[float, float]
         raise ValueError("The Numba kernel runs one lane; call it from several threads for more.")
     arguments = [part.numpy() if isinstance(part, Tensor) else part for part in (*weights, *windows)]
     kernel = _compile(weights.inputs.shape[1] // ROW_ALIGNMENT)
-    # Scratch rows come from torch, whose memory starts on a cache line.
-    scratch = torch.zeros(2 * TILE + 2 * windows.window + windows.negatives.shape[1], weights.inputs.shape[1])
-    return torch.tensor(kernel(*arguments, *rates, scratch.numpy()))
+    copies = torch.zeros(TILE, weights.inputs.shape[1])  # from torch, whose memory starts on a cache line
+    return torch.tensor(kernel(*arguments, *rates, copies.numpy()))
 
 
 @compiled
@@ -41,10 +47,36 @@ def _to_gradients(logits: np.ndarray, pulls: np.ndarray, count: int, rate: np.fl
     return loss
 
 
+@compiled
+def _add_logits(pairs: Pairs, count: int, copies: np.ndarray, outputs: np.ndarray, column: int, lines: Any) -> None:
+    literally(lines)
+    starts, stops, logits, offsets = pairs
+    for slot in range(count):
+        v = load(copies, slot * copies.shape[1] + column, lines)
+        for pair in range(starts[slot], stops[slot]):
+            logits[pair] += dot(v, load(outputs, offsets[pair] + column, lines))
+
+
+@compiled
+def _move(side: tuple[np.ndarray, np.ndarray, np.ndarray, Pairs, np.ndarray], column: int, lines: Any) -> None:
+    """A row's steps gather in registers, so that a row which other threads share is written once a tile."""
+    literally(lines)
+    weights, damping, rows, (starts, stops, steps, offsets), others = side
+    for slot in range(len(rows)):
+        if starts[slot] < stops[slot]:
+            total, offset = zeros(lines), rows[slot] * weights.shape[1] + column
+            for pair in range(starts[slot], stops[slot]):
+                total = add_scaled(total, steps[pair], load(others, offsets[pair] + column, lines))
+            store(weights, offset, add_scaled(load(weights, offset, lines), damping[rows[slot]], total))
+
+
 @cache
 def _compile(lines: int) -> Callable[..., tuple[float, float]]:
-    """The kernel for rows of this many cache lines. A constant width lets whole rows live in registers."""
+    """The kernel for rows of this many cache lines. They are cut into strips of a constant width, but for the last."""
     width, tile_size = lines * ROW_ALIGNMENT, TILE  # closure values are part of Numba's cache key; globals are not
+    strip = math.ceil(lines / math.ceil(lines / _STRIP_LINES))
+    last_strip, stride = lines % strip or strip, strip * ROW_ALIGNMENT
+    last_column = width - last_strip * ROW_ALIGNMENT
 
     def kernel(
         inputs: np.ndarray,
@@ -60,14 +92,19 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
         window: int,
         first_rate: float,
         last_rate: float,
-        scratch: np.ndarray,
+        copies: np.ndarray,
     ) -> tuple[float, float]:
         positions, (tiles, draws) = len(input_rows), negatives.shape
         # A tile's targets are its negatives and then its contexts; a pair is one position with one target.
-        targets = np.empty(draws + tile_size + 2 * window, np.int64)
+        targets = np.empty(draws + tile_size + 2 * window, np.int32)
         pair_targets = np.empty(tile_size * (draws + 2 * window), np.uint32)
         pulls, steps = np.empty(len(pair_targets), f32), np.empty(len(pair_targets), f32)
-        pair_ends = np.zeros(tile_size + 1, np.uint64)
+        pair_ends, offsets = np.zeros(tile_size + 1, np.uint64), np.empty(len(pair_targets), np.int64)
+        by_position = pair_ends, pair_ends[1:], steps, offsets
+        room = len(targets) * tile_size
+        target_starts, target_stops = np.empty(len(targets), np.uint64), np.empty(len(targets), np.uint64)
+        target_steps, target_offsets = np.empty(room, f32), np.empty(room, np.int64)
+        by_target = target_starts, target_stops, target_steps, target_offsets
         loss, context_pairs = 0.0, 0
 
         for tile in range(tiles):
@@ -76,6 +113,7 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
             used = draws + high - low
             for target in range(used):
                 targets[target] = negatives[tile, target] if target < draws else output_rows[low + target - draws]
+                target_starts[target] = target_stops[target] = target * tile_size
 
             pair = np.uint64(0)
             for position in range(start, stop):
@@ -97,32 +135,30 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
                     for draw in range(draws):
                         pair_targets[pair], pulls[pair] = draw, -negative_weight * contexts
                         pair += np.uint64(1)
-                    v = load(inputs, input_rows[position] * width, lines)
                     for each in range(first, pair):
-                        steps[each] = dot(v, load(outputs, targets[pair_targets[each]] * width, lines))
+                        steps[each], offsets[each] = 0, targets[pair_targets[each]] * width
+                    store(copies, (position - start) * width, load(inputs, input_rows[position] * width, lines))
                 pair_ends[position - start + 1] = pair
 
+            for column in range(0, last_column, stride):
+                _add_logits(by_position, stop - start, copies, outputs, column, strip)
+            _add_logits(by_position, stop - start, copies, outputs, last_column, last_strip)
             rate = f32(first_rate + (last_rate - first_rate) * (tile + 0.5) / tiles)
             loss += _to_gradients(steps, pulls, pair, rate)
 
-            # Steps gather in scratch rows, so that a row which other threads share is written once a tile.
             for slot in range(stop - start):
-                v, v_step = load(inputs, max(input_rows[start + slot], 0) * width, lines), zeros(lines)
                 for each in range(pair_ends[slot], pair_ends[slot + 1]):
-                    step, offset = steps[each], (tile_size + pair_targets[each]) * width
-                    v_step = add_scaled(v_step, step, load(outputs, targets[pair_targets[each]] * width, lines))
-                    store(scratch, offset, add_scaled(load(scratch, offset, lines), step, v))
-                store(scratch, slot * width, v_step)
-            for slot in range(stop - start):
-                row = input_rows[start + slot]
-                if row != NO_ROW:
-                    v, v_step = load(inputs, row * width, lines), load(scratch, slot * width, lines)
-                    store(inputs, row * width, add_scaled(v, input_damping[row], v_step))
-            for target in range(used):
-                row, offset = targets[target], (tile_size + target) * width
-                u, u_step = load(outputs, row * width, lines), load(scratch, offset, lines)
-                store(outputs, row * width, add_scaled(u, output_damping[row], u_step))
-                store(scratch, offset, zeros(lines))
+                    at = target_stops[pair_targets[each]]
+                    target_steps[at], target_offsets[at] = steps[each], slot * width
+                    target_stops[pair_targets[each]] = at + np.uint64(1)
+            # The inputs move first, by the old outputs. The outputs then move by the copies of the old inputs.
+            v_side = inputs, input_damping, input_rows[start:stop], by_position, outputs
+            u_side = outputs, output_damping, targets[:used], by_target, copies
+            for column in range(0, last_column, stride):
+                _move(v_side, column, strip)
+                _move(u_side, column, strip)
+            _move(v_side, last_column, last_strip)
+            _move(u_side, last_column, last_strip)
         return loss, float(context_pairs)
 
     return compiled(kernel)
