@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,17 @@ def wait_for_save(process, checkpoint):
     while (checkpoint.exists() and checkpoint.stat().st_mtime_ns) == before:
         assert process.poll() is None, process.stdout.read()
         time.sleep(0.005)
+
+
+def ends_soon(process):
+    """It closes its pipes a moment before it is gone, and an orphan may stay a zombie."""
+    deadline = time.monotonic() + 10
+    with suppress(psutil.NoSuchProcess):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.01)
+    return True
 
 
 def test_steps_add_up_as_far_as_they_differ():
@@ -120,7 +131,7 @@ def test_a_killed_rank_ends_the_job_which_resumes_to_the_same_bits(corpus_file, 
             printed = process.communicate(timeout=30)[0]
         assert process.returncode == status and "Traceback" not in printed
         assert ("Another process of this job stopped" in printed) == (status == 1)
-        assert not ranks[1].is_running() or ranks[1].status() == psutil.STATUS_ZOMBIE
+        assert ends_soon(ranks[1])
     same = {"dim": 16, "epochs": 60, "reproducible": True, "devices": 2, "accelerator": "cpu"}
     resumed, unbroken = (semtorch.train(corpus_file, out=out, **same) for out in (tmp_path / "run", None))
     assert resumed.vectors.table.tobytes() == unbroken.vectors.table.tobytes()
