@@ -1,9 +1,11 @@
 """What a job may use: the device, the threads and the memory."""
 
+import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,8 @@ from semtorch.settings import TrainSettings, usable_cores
 
 if TYPE_CHECKING:
     import torch
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Compute:
 
     @classmethod
     def of(cls, settings: TrainSettings) -> "Compute":
-        if (accelerator := settings.trainer.accelerator) not in ("auto", "cpu"):
+        accelerator, alone = settings.trainer.accelerator, settings.trainer.devices == 1
+        if accelerator not in ("auto", "cpu") and alone:  # several processes each try their own GPU, later
             usable_devices(accelerator)  # a missing GPU is refused at once
         if settings.reproducible:
             return cls("cpu", 1, settings.seed)
@@ -55,14 +60,35 @@ def usable_devices(accelerator: str) -> list[str]:
     """The device types that `trainer.accelerator` allows and this machine has."""
     import torch
 
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    present = {"mps": torch.backends.mps.is_available(), "cpu": True}
     allowed = {"auto": ("cuda", "cpu"), "gpu": ("cuda", "mps")}.get(accelerator, (accelerator,))
+    fault = _cuda_fault() if "cuda" in allowed and torch.cuda.is_available() else None
+    present["cuda"] = "cuda" in allowed and torch.cuda.is_available() and not fault
     if devices := [device for device in allowed if present[device]]:
         return devices
+    if fault:
+        raise SemtorchError(f"{fault} Use trainer.accelerator=cpu, or install a build of torch that supports it.")
     raise SemtorchError(
         f"trainer.accelerator={accelerator} asks for a GPU, and torch {torch.__version__} finds none. "
         "Use trainer.accelerator=cpu, or install a CUDA build of torch on a machine with an NVIDIA GPU."
     )
+
+
+@cache
+def _cuda_fault() -> str | None:
+    """torch also calls a GPU available that it has no code for, such as a P100 or a V100."""
+    import torch
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # its own are a page long
+            ones = torch.ones(2, 2, device="cuda")
+            (ones @ ones + 1).sum().item()
+    except Exception as error:  # drivers fail in many ways
+        cause = str(error).strip().partition("\n")[0][:160]
+        fault = f"torch {torch.__version__} cannot use this GPU ({cause})."
+        log.warning("%s", fault)
+        return fault
+    return None
 
 
 def free_bytes(device: "torch.device | None" = None) -> int:

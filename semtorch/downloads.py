@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ class Resource(NamedTuple):
     url: str
     size: str
     setting: str  # that takes a copy of the user's own
+    # Whether a file has the published contents. Makers repack their archives, so it looks at what is inside.
+    is_genuine: Callable[[Path], bool] | None = None
 
 
 def download(resource: Resource) -> Path:
@@ -37,6 +40,8 @@ def download(resource: Resource) -> Path:
                     raise httpx.HTTPError("a web page came in its place")
                 with scratch.open("wb") as file:
                     file.writelines(reply.iter_bytes())
+                if resource.is_genuine and not resource.is_genuine(scratch):
+                    raise httpx.HTTPError("its checksum is not that of the published file")
         except httpx.HTTPError as error:
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise SemtorchError(

@@ -17,7 +17,8 @@ MODELS = ("joint", "sgns", "ppmi", "svd", "contextual", "vectors", "custom", "fe
 SKIP_GRAM = ("joint", "sgns")
 FORMATS = ("text", "csv", "excel", "parquet", "json", "jsonl", "xml", "sogou", "html", "conllu")
 _FRAMES = ("ngrams", "arcs", "frames", "disjuncts")
-_CONTEXTS = {"features": _FRAMES} | dict.fromkeys(("joint", "sgns", "svd"), ("window", *_FRAMES))
+CONTEXTS = {"features": _FRAMES} | dict.fromkeys(("joint", "sgns", "svd"), ("window", *_FRAMES))
+READING_VERSION = 3
 ACCELERATORS = ("auto", "cpu", "gpu", "cuda", "mps")
 KERNELS = ("auto", "numba", "triton", "reference")
 
@@ -59,10 +60,12 @@ class DataSettings:
     tokenized: bool = False
     tokens: str = "form"  # of CoNLL-U
     store: str | None = None
+    reading_version: int = READING_VERSION  # a run keeps the rules for cleaning and for words that it was read by
 
     def check(self) -> None:
         _check_range("data.min_count", self.min_count, 1)
         _check_range("data.max_unusable", self.max_unusable, 0, 1, whole=False)
+        _check_choice("data.reading_version", self.reading_version, (2, READING_VERSION))
         _check_choice("data.format", self.format, (None, *FORMATS))
         _check_choice("data.tokens", self.tokens, ("form", "lemma", "lemma_pos"))
         for name in ("day_first", "simplify"):
@@ -118,7 +121,7 @@ class ModelSettings:
         _check_range("model.sample", self.sample, 0, 1, whole=False)
         _check_range("model.learning_rate", self.learning_rate, 1e-6, 1, whole=False)
         _check_choice("model.weighting", self.weighting, ("ppmi", "count", "logdice"))
-        _check_choice("model.contexts", self.contexts, (None, *_CONTEXTS.get(self.name, ())))
+        _check_choice("model.contexts", self.contexts, (None, *CONTEXTS.get(self.name, ())))
         _check_choice("model.labels", self.labels, (None, True, False))
         _check_range("model.ngram", self.ngram, 2, 100)
         _check_range("model.smoothing", self.smoothing, 0.01, 1, whole=False)

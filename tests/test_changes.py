@@ -7,9 +7,9 @@ from scipy import stats
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.change.units import choose_units
+from semtorch.change.design import plan_test
 from semtorch.corpus.corpus import Corpus
-from semtorch.settings import DataSettings
+from semtorch.settings import ChangeSettings, DataSettings
 from semtorch.tasks.changes import changes
 from tests.corpora import QUICK, topic_frame
 
@@ -26,7 +26,8 @@ def test_a_step_is_found_and_dated(accelerator):
         topic_frame(1200, years=(1980, 2020)), period="5y", accelerator=accelerator, **COUNTED
     ).changes()
     assert table.loc[0, ["word", "shape", "change_point"]].tolist() == ["mouse", "step", "2000-2004"]
-    assert all(word.startswith(("mouse", "farm", "tech")) for word in significant(table))
+    touched = table["word"].str.match("mouse|farm|tech")
+    assert (table["q_value"][touched] <= 0.05).all() and (table["p_value"][~touched] < 0.05).mean() < 0.15
     assert (table["q_value"] <= 0.05).is_monotonic_decreasing
     assert table["change_point"][table["q_value"] > 0.05].isna().all()
 
@@ -44,7 +45,7 @@ def test_a_step_is_found_and_dated(accelerator):
 )
 def test_the_coarsest_plentiful_unit_is_dealt(years, settings, unit, description):
     corpus = Corpus.open(DataSettings(path=topic_frame(years=years), **settings))
-    assert choose_units(corpus, unit, None, 70, 1).description.startswith(description)
+    assert plan_test(corpus, ChangeSettings(unit=unit), 1).units.description.startswith(description)
 
 
 def test_undated_files_are_dealt_in_runs_of_lines(tmp_path):

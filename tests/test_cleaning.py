@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from semtorch.corpus.assignment import assign
 from semtorch.corpus.cleaning import clean
 from semtorch.corpus.repeats import find_repeats
+from semtorch.settings import DataSettings
 from tests.corpora import corpus_of, prose, words_of, write
 
 LICENCE = "This work is in the public\ndomain.\n\nCopy it freely."
@@ -58,7 +60,8 @@ def test_near_copies_agree_with_brute_force(seed):
     for _ in range(200):
         original = random.integers(5000, size=random.integers(30, 500))
         texts += [original, np.where(random.random(len(original)) < random.random() / 6, 5000, original)]
-    family = find_repeats(np.concatenate(texts).astype(np.int32), np.arange(5001), np.cumsum([0, *map(len, texts)]))
+    tokens, offsets = np.concatenate(texts).astype(np.int32), np.cumsum([0, *map(len, texts)])
+    family = find_repeats(tokens, np.arange(5001), offsets, np.arange(400))
     shares = np.array(list(map(shared_shingles, texts[::2], texts[1::2])))
     found = family[1::2] == family[::2]
     assert (family[::2] == np.arange(0, 400, 2)).all()
@@ -85,3 +88,43 @@ def test_the_earliest_copy_stays_unless_periods_are_editions(tmp_path):
     assert not corpus_of([(year, prose(n)) for year in (1990, 2000) for n in range(5)], period="10y").left_out
     files = [write(tmp_path, name, f"{prose(0)}\n{prose(0)}\n{prose(n)}") for n, name in enumerate("ab", 1)]
     assert corpus_of(files).documents().tolist() == [0, 2, 3, 5]
+
+
+def yearly_reports(years=30, new=0.15):
+    random, sentences, reports = np.random.default_rng(0), [prose([0, n], 20) for n in range(40)], []
+    for year in range(years):
+        for place in random.choice(40, round(40 * new), replace=False):
+            sentences[place] = prose([year + 1, place], 20)
+        reports.append({"year": 1990 + year, "odd": year % 2, "text": " ".join(sentences)})
+    return reports
+
+
+@pytest.mark.parametrize("settings", [{}, {"filter": "odd=1"}, {"group": "odd"}, {"periods": [1995, 2020]}])
+def test_a_document_goes_only_if_it_matches_one_that_is_kept(settings):
+    reports = yearly_reports()[::-1]
+    corpus, texts = corpus_of(reports, **settings), [text.split() for text in words_of(reports)]
+    kept, selection = corpus.documents(), assign(corpus.store, DataSettings(**settings)).selection
+    for gone in np.flatnonzero(selection.reasons.get("repeated", [])):
+        assert max(shared_shingles(texts[gone], texts[other]) for other in kept) >= 0.75
+    assert len(kept) >= 12 and (settings or corpus.left_out["repeated"] >= 8)
+
+
+@pytest.mark.parametrize(
+    "sentence", ["This report contains statements that look forward and involve risks.", "Kind regards always."]
+)
+def test_boilerplate_goes_everywhere_or_nowhere(sentence):
+    rows = [(1990 + n, prose(n) + ("\n\n" if n >= 10 else " ") + sentence) for n in range(20)]
+    corpus = corpus_of(rows, period="10y")
+    word = sentence.lower().split()[1]
+    assert (
+        (word not in corpus.words) if len(sentence) > 30 else corpus.counts[:, [corpus.words.index(word)]].min() == 10
+    )
+
+
+@pytest.mark.parametrize("place", [2, 6])
+def test_a_refrain_stays(place):
+    poems = [[prose([n, line], 7) for line in range(6)] for n in range(300)]
+    for poem in poems[:15]:
+        poem.insert(place, "And the nightingale sings no more.")
+    corpus = corpus_of("\n".join(poem) for poem in poems)
+    assert corpus.counts[0, corpus.words.index("nightingale")] == 15

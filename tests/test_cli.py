@@ -39,6 +39,7 @@ def test_train_then_evaluate(call, corpus_file, tmp_path):
         ("data.path=1900_1950", "data", "path", "1900_1950"),
         ("data.path=[旧.txt, new one.txt]", "data", "path", ["旧.txt", "new one.txt"]),
         ("data.path=a.txt,b.txt", "data", "path", ["a.txt", "b.txt"]),
+        ("data.path=[oil,'interest rates',\"a,b\",l'eau]", "data", "path", ["oil", "interest rates", "a,b", "l'eau"]),
         ("data.periods=-100,2012-07", "data", "periods", ["-100", "2012-07"]),
         ("data.periods=[[1,2],[3,4]]", "data", "periods", [["1", "2"], ["3", "4"]]),
         ("data.periods=1:2,3:4", "data", "periods", [["1", "2"], ["3", "4"]]),

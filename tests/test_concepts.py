@@ -1,3 +1,4 @@
+import hashlib
 import io
 import json
 import math
@@ -237,6 +238,11 @@ def test_wordnet_is_downloaded_and_read_from_its_archive(tmp_path, monkeypatch):
     monkeypatch.setenv("SEMTORCH_CACHE", str(tmp_path))
     with serving(lambda _: (200, tarred(files), {})) as (address, _):
         monkeypatch.setenv("SEMTORCH_WORDNET_URL", address)
+        with pytest.raises(SemtorchError, match="checksum"):
+            read_dictionary(None)
+        sums = [f"{hashlib.sha256(text.encode()).hexdigest()}  {Path(name).name}" for name, text in files.items()]
+        monkeypatch.setattr("semtorch.concepts.dictionary.files", lambda _: tmp_path)
+        write(tmp_path, "wordnet.sha256", "\n".join(sums))
         dictionary = read_dictionary(None)
     assert dictionary.senses.to_numpy().tolist() == [["a", "warm", "hot tea"], ["a", "icy", ""]]
     assert dictionary.links.to_numpy().tolist() == [[0, "antonym", "hot", 1, "cold"]]

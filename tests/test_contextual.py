@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,12 +9,14 @@ from scipy.spatial.distance import cdist, jensenshannon
 import semtorch
 from semtorch import SemtorchError
 from semtorch.change.senses import cluster_senses
+from semtorch.cli import train
 from semtorch.compute import Compute
 from semtorch.contextual.encoder import Encoder
 from semtorch.settings import ModelSettings
+from semtorch.tasks import queries
 from semtorch.tasks.changes import changes
 from semtorch.vectors.usages import Usages
-from tests.corpora import TOPICS, topic_frame
+from tests.corpora import TOPICS, topic_frame, write
 
 transformers = pytest.importorskip("transformers")
 
@@ -77,7 +81,8 @@ def test_a_run_scores_senses_and_reuses_its_vectors(encoder_folder, tmp_path, mo
     assert pd.isna(table.loc["absent", "change"])
     assert all(use.text[use.start : use.end] == run.vectors.words[use.word] for use in uses.itertuples())
     mouse = uses["word"] == run.vectors.words.index("mouse")
-    then, now = (run.usages.vectors[mouse & (uses["period"] == period)] for period in (0, 1))
+    standardised = (run.usages.vectors - run.usages.reference.vectors.mean(0)) / run.usages.reference.vectors.std(0)
+    then, now = (standardised[mouse & (uses["period"] == period)] for period in (0, 1))
     assert len(then) == len(now) == 60
     assert table.loc["mouse", "apd"] == pytest.approx(cdist(then, now, "cosine").mean(), abs=1e-5)
 
@@ -103,3 +108,67 @@ def test_a_bad_encoder_or_layer_is_explained(encoder_folder, tmp_path):
         embed(str(tmp_path), [])
     with pytest.raises(SemtorchError, match="0 to 3"):
         embed(encoder_folder, [], layer=4)
+
+
+def test_a_words_findings_do_not_depend_on_the_other_targets(encoder_folder):
+    settings = {"model": "contextual", "encoder": encoder_folder, "context": 20, "uses": 20, "period": "10y"}
+    lists = ["mouse", "sea1"], ["sea1", "mouse", *(f"{topic}{n}" for topic in ("art", "war", "law") for n in range(11))]
+    few, many = (
+        semtorch.train(topic_frame(), words=words, progress=False, **settings).changes().set_index("word")
+        for words in lists
+    )
+    pd.testing.assert_frame_equal(few[["change", "p_value"]], many.loc[few.index, ["change", "p_value"]])
+
+
+def test_a_run_shows_no_targets_as_neighbours_and_can_keep_its_texts_to_itself(call, encoder_folder, corpus_file):
+    settings = [f"data.path={corpus_file}", f"model.encoder={encoder_folder}", "model.context=20", "model.uses=20"]
+    printed = call(train, *settings, "model=contextual", "change.words=mouse,law2", "report.quotes=false", "out=run")
+    row = next(line for line in printed.splitlines() if line.startswith("mouse"))
+    assert "farm" in row and "tech" in row and "law2" not in row
+    run = semtorch.load("run")
+    with pytest.raises(SemtorchError, match="only for its targets"):
+        run.neighbours("mouse")
+    assert "neighbours" not in queries.word(run, "mouse").details
+    assert "text" not in run.usages.uses and not run.senses().filter(regex="example|earliest").size
+    assert set(run.examples("mouse")["match"]) == {"mouse"}  # from the store
+    assert changes(run).table["word"][0] == "mouse"
+
+
+def test_an_encoder_that_lacks_weights_or_words_is_refused(encoder_folder, tmp_path):
+    from safetensors.torch import load_file, save_file
+
+    weights = shutil.copytree(encoder_folder, tmp_path / "cut") / "model.safetensors"
+    save_file({name: part.clone() for name, part in load_file(weights).items() if "layer.1." not in name}, weights)
+    with pytest.raises(SemtorchError, match=r"lacks 16 of its weights.*random"):
+        embed(str(weights.parent), [])
+    shutil.copytree(encoder_folder, tmp_path / "mute", ignore=shutil.ignore_patterns("token*", "vocab*"))
+    with pytest.raises(SemtorchError, match=r"no vocabulary|cannot be loaded"):
+        embed(str(tmp_path / "mute"), [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "sizes"),
+    [
+        ("Longformer", {"hidden_size": 8, "intermediate_size": 8, "attention_window": 4, "pad_token_id": 0}),
+        ("XLNet", {"d_model": 8, "d_inner": 8, "n_head": 2, "n_layer": 3}),
+    ],
+)
+def test_encoders_of_other_shapes_give_their_own_hidden_states(encoder_folder, tmp_path, kind, sizes):
+    folder = str(shutil.copytree(encoder_folder, tmp_path / kind))
+    usual = {} if kind == "XLNet" else {"num_hidden_layers": 3, "num_attention_heads": 2}
+    config = getattr(transformers, f"{kind}Config")(vocab_size=30, **usual, **sizes)
+    model = getattr(transformers, f"{kind}Model")(config)
+    model.save_pretrained(folder)
+    ids = transformers.AutoTokenizer.from_pretrained(encoder_folder)("sea mouse law", return_tensors="pt")["input_ids"]
+    expected = model.eval()(ids, output_hidden_states=True).hidden_states[2][0, 2:4].mean(0).detach()
+    vectors = embed(folder, [("sea mouse law", 4, 9), ("art war sea law farm tech", 0, 3)], layer=2)
+    np.testing.assert_allclose(vectors[0], expected, atol=1e-4)
+
+
+def test_a_tokenizer_without_offsets_finds_the_target(encoder_folder, tmp_path):
+    folder = shutil.copytree(encoder_folder, tmp_path / "phobert", ignore=shutil.ignore_patterns("token*", "vocab*"))
+    vocabulary = write(tmp_path, "vocab.txt", "".join(f"{piece} 1\n" for piece in ("a@@", "b@@", "a", "b", "c")))
+    merges = write(tmp_path, "bpe.codes", "x y 1\n")
+    transformers.PhobertTokenizer(str(vocabulary), str(merges)).save_pretrained(folder)
+    expected = hidden_states(folder, "c ab abc")[2][0, 2:4].mean(0)
+    np.testing.assert_allclose(embed(str(folder), [("c ab abc", 2, 4)], layer=2)[0], expected, atol=1e-4)

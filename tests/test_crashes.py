@@ -81,10 +81,10 @@ def test_twenty_kills_lose_nothing(start, texts, expected, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     chance = random.Random(0)
     reading, training = ("stores", 8), ("last.ckpt", 8)
-    saving, replacing = ("run/vectors/", 12), (".replacement/vectors/", 12)
-    phases = [reading] * 5 + [training] * 2 + [saving] * 3 + [None] + [training] * 3 + [replacing] * 3
+    saving = (".replacement/vectors/", 12)
+    phases = [reading] * 5 + [training] * 2 + [saving] * 3 + [None] + [training] * 3 + [saving] * 3
     finished = False
-    for phase in [*phases, *[(".moving-in", 8)] * 4]:
+    for phase in [*phases, *[(".moved-out", 8)] * 2, *[(".moving-in", 8)] * 3]:
         if phase is None:
             assert contents(semtorch.train(texts, out="run", **SETTINGS)) == expected[1]
             finished = True
@@ -152,5 +152,5 @@ def test_two_runs_share_a_store_but_never_a_folder(start, texts, expected, tmp_p
     assert [status(process) for process in [start(train_into, str(seed), texts, seed) for seed in (1, 2)]] == [0, 0]
     assert {seed: contents(semtorch.load(str(seed))) for seed in (1, 2)} == expected
     assert len(list(Path("stores").glob("[!.]*"))) == 1
-    with layout.claim(Path("held")), pytest.raises(SemtorchError, match="Another run is writing"):
+    with layout.claim(Path("held"), "joint"), pytest.raises(SemtorchError, match="Another run is writing"):
         train_into("held", texts, 1)

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -20,6 +21,7 @@ from semtorch.settings import TrainerSettings
 from semtorch.sgns.exchange import combine
 from semtorch.sgns.plan import START, Plan
 from semtorch.sgns.ranks import Place, find_place
+from semtorch.sgns.strategy import loopback_interface
 from semtorch.tasks.similarity import read_items, score_items
 from tests.corpora import QUICK, corpus_of
 from tests.test_training import interrupt_at
@@ -157,3 +159,9 @@ def test_two_nodes_need_no_common_disk_and_only_the_first_writes(corpus_file, tm
     assert status == 0 and "Resuming from step 2 of 5" in printed and second == ("", 0)
     assert semtorch.load(tmp_path / "0/run").changes()["word"][0] == "mouse"
     assert not list((tmp_path / "1").iterdir())
+
+
+def test_the_loopback_is_found_by_its_address(monkeypatch):
+    cards = {"Local Area Connection": "10.0.0.5", "Loopback Pseudo-Interface 1": "127.0.0.1"}
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: {k: [SimpleNamespace(address=v)] for k, v in cards.items()})
+    assert loopback_interface() == "Loopback Pseudo-Interface 1"

@@ -1,15 +1,19 @@
 import os
 import subprocess
 import sys
+import time
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from semtorch import SemtorchError
-from semtorch.sgns.kernels import cpu, reference
-from semtorch.sgns.kernels.choice import choose_kernel
+import semtorch
+from semtorch import SemtorchError, compute
+from semtorch.sgns.kernels import choice, cpu, reference
+from semtorch.sgns.kernels.choice import choose_kernel, positions_per_second
 from semtorch.sgns.kernels.contract import NO_ROW, TILE
 from tests.kernel_cases import SHAPES, assert_matches_reference, check_triton, random_case
 
@@ -92,3 +96,29 @@ def test_a_broken_kernel_gives_way_to_the_next(monkeypatch, caplog):
     assert "numba kernel does not work" in caplog.text
     with pytest.raises(SemtorchError, match="ZeroDivisionError"):
         choose_kernel("cpu", "numba", 2, False, 16, 5, 15)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this GPU works")
+def test_a_gpu_that_torch_has_no_code_for_is_used_for_nothing(monkeypatch, corpus_file, capsys):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(compute, "_cuda_fault", cache(compute._cuda_fault.__wrapped__))
+    run = semtorch.train(corpus_file, model="svd", dim=8, progress=False)
+    assert run.changes()["q_value"][0] <= 0.05 and capsys.readouterr().out.count("cannot use this GPU") == 1
+    assert choose_kernel("auto", "auto", 2, False, 16, 5, 15).name == "numba"
+    with pytest.raises(SemtorchError, match=r"cannot use this GPU.*trainer\.accelerator=cpu"):
+        semtorch.train(corpus_file, accelerator="gpu")
+
+
+def test_a_trial_tells_a_fast_kernel_from_a_slow_one():
+    fast, slow = (choose_kernel("cpu", name, 1, False, 64, 5, 15) for name in ("numba", "reference"))
+    calls = []
+    slow = replace(slow, train_windows=lambda *case: calls.append(time.sleep(0.5)) or torch.zeros(2))
+    assert positions_per_second(fast, 64, 5, 15) > positions_per_second(slow, 64, 5, 15) > 0 and len(calls) == 2
+
+
+@pytest.mark.gpu
+def test_without_tensor_cores_the_fastest_kernel_in_a_trial_is_taken(monkeypatch):
+    monkeypatch.setattr(choice, "_TENSOR_CORES", (99, 0))
+    assert choose_kernel("auto", "auto", 2, False, 112, 5, 15).name == "triton"
+    monkeypatch.setattr(choice, "positions_per_second", lambda kernel, *_: kernel.name == "numba")
+    assert choose_kernel("auto", "auto", 2, False, 112, 5, 15).name == "numba"

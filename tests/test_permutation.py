@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from semtorch.change.amount import against_peers
-from semtorch.change.permutation import permutation_test
+from semtorch.change.permutation import Residuals, permutation_test
 from semtorch.change.shape import find_shapes
 from semtorch.change.units import Units, make_units
 from semtorch.compute import Compute
@@ -24,8 +24,7 @@ def simulate(words, periods, effect=0.0, seed=0, dim=6, rate=10):
 def run_test(residuals, counts, periods, ordered=True, min_count=1, device="cpu", strata=None):
     units = Units(np.arange(len(periods)), periods, np.zeros_like(periods) if strata is None else strata, "")
     compute = Compute(device, 1, 0)
-    words = np.arange(len(counts))
-    p, deals = permutation_test(residuals, counts, words, units, ordered, min_count, compute, len(words))
+    p, deals = permutation_test(Residuals(residuals, counts, units), ordered, min_count, compute, len(counts))
     q = np.full(len(p), np.nan)
     q[np.isfinite(p)] = stats.false_discovery_control(p[np.isfinite(p)])
     return p, q, deals
@@ -40,7 +39,15 @@ def test_p_values_agree_with_scipys_exact_ones(device, sizes, ordered):
     for word in range(12):
 
         def between(*groups, word=word):
-            return sum(np.square(residuals[word, g].sum(0)).sum().astype(float) / counts[word, g].sum() for g in groups)
+            """Chen and Qin's z-score of each group against the rest, from the products of all pairs of units."""
+            total = 0.0
+            for group in groups:
+                weights = np.isin(np.arange(len(periods)), group) - counts[word, group].sum() / counts[word].sum()
+                weighted = weights[:, None] * residuals[word].astype(float)
+                products = weighted @ weighted.T
+                sizes = np.outer(products.diagonal(), products.diagonal())
+                total += (products.sum() - products.trace()) / np.sqrt(sizes.sum() - sizes.trace())
+            return total
 
         groups = [np.flatnonzero(periods == period) for period in range(len(sizes))]
         exact = stats.permutation_test(
@@ -61,6 +68,17 @@ def test_unchanged_words_have_uniform_p_values_even_at_the_edge_of_being_scored(
     assert 1000 < len(tested) < 3000
     assert (tested < 0.05).mean() == pytest.approx(0.05, abs=0.017)
     assert tested.mean() == pytest.approx(0.5, abs=0.025)
+    assert (q <= 0.05).sum() <= 1
+
+
+def test_small_varied_units_against_large_even_ones_give_uniform_p_values():
+    random, periods = np.random.default_rng(0), np.arange(40) // 20
+    counts = random.poisson(np.where(periods, 60, 2), (3000, 40)).astype(np.float32)
+    spread = np.sqrt(counts) * np.where(periods, 1, 2)
+    sums = random.normal(size=(*counts.shape, 16)) * spread[..., None]
+    residuals = sums - counts[..., None] * (sums.sum(1) / counts.sum(1, keepdims=True))[:, None]
+    p, q, _ = run_test(residuals.astype(np.float32), counts, periods)
+    assert 0.02 < (p < 0.05).mean() < 0.08
     assert (q <= 0.05).sum() <= 1
 
 

@@ -54,7 +54,7 @@ def test_other_peoples_files_are_never_replaced(tmp_path, corpus_file):
 
 
 def test_two_runs_do_not_share_a_folder(tmp_path, saved_run):
-    with claim(tmp_path), pytest.raises(SemtorchError, match="Another run"):
+    with claim(tmp_path, "joint"), pytest.raises(SemtorchError, match="Another run"):
         saved_run.save(tmp_path)
 
 

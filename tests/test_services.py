@@ -79,10 +79,19 @@ def test_counts_are_asked_for_once_and_dated(serve, service, query):
     assert table["projection"].tolist() == pytest.approx([0.25, np.nan], nan_ok=True)
     assert table["counted_on"][0] == datetime.now(UTC).date().isoformat()
     assert len(requests) == 3 and requests[-1].path == query
+    assert requests[-1].headers["Accept"] == ("application/atom+xml" if service == "arxiv" else "application/json")
     assert service != "doaj" or "+" not in requests[-1].raw
     assert project(**settings).table.equals(table) and len(requests) == 3
     project(**settings, max_age=0)
     assert len(requests) == 6
+
+
+@pytest.mark.parametrize("term", ["will", "free will", "The state"])
+def test_a_term_that_openalex_would_ignore_is_refused_before_any_request(serve, term):
+    requests = serve()
+    with pytest.raises(SemtorchError, match="OpenAlex ignores the word"):
+        project(terms=term, universe="rule of law", services=["doaj", "openalex"])
+    assert not requests and len(project(terms="rice", universe="rule of law", services="openalex").table) == 1
 
 
 FAULTS = [
@@ -94,6 +103,7 @@ FAULTS = [
     ("arxiv", (500, ERROR_FEED, {})),
     ("arxiv", (200, ERROR_FEED, {})),
     ("arxiv", (429, "Rate exceeded.", {})),
+    ("arxiv", (406, "", {})),
     ("arxiv", (200, "", {})),
     ("arxiv", (200, '<feed xmlns="http://www.w3.org/2005/Atom"/>', {})),
     ("openalex", (429, '{"error": "Rate limit exceeded", "message": "Too fast", "retryAfter": 0.01}', {})),

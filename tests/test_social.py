@@ -109,7 +109,7 @@ def test_a_word_that_jumps_at_events_is_related_to_them(yearly):
         ("year,gdp\n1970,1\n1971,soon\n1972,3\n", "line 3: 'soon' in gdp is not a number"),
         ("year,country,gdp\n1970,A,1\n1970,B,2\n", "line 3: 1970 has a second row"),
         ("year,gdp\n1970,950\n1971,1.200\n", "a decimal or thousands"),
-        ("year,gdp\n1970,1.3bn\n", "not a number"),
+        ("year,gdp\n1970,1.3 kg\n", "not a number"),
         ("gdp,cpi\n1,2\n", "no column named date or year"),
         ("year,gdp\n1800,1\n", "No date of"),
     ],

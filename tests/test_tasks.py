@@ -77,7 +77,7 @@ def test_a_dwug_use_is_found_by_its_lemma_and_read_as_it_was_written(tmp_path):
     rows = [f'plane_nn\t{n % 2 + 1}\t"Two Planes, one plane" {n}\t5:11\n' for n in range(10)]
     write(tmp_path / "data/plane_nn/uses.csv", "lemma\tgrouping\tcontext\tindexes_target_token\n" + "".join(rows))
     corpus = Corpus.open(DataSettings(path=tmp_path))
-    uses = sample_uses(corpus, [corpus.words.index("plane_nn")], 100, 17, 0)
+    uses = sample_uses(corpus, [corpus.words.index("plane_nn")], np.zeros(len(corpus.store.tokens), bool), 100, 17, 0)
     assert corpus.periods == ["1", "2"]
     assert uses[["text", "start", "end"]].to_numpy().tolist() == [
         [f'"Two Planes, one plane" {text[-1]}', 5, 11] for text in uses["text"]

@@ -32,9 +32,9 @@ def test_words_stay_whole_in_any_script(text, words):
 
 
 def sentences_of(texts):
-    encoder = Encoder(Tokenizer())
+    encoder = Encoder(Tokenizer(), find_hyphens=True)
     wrapped = np.array(["." in text for text in texts])
-    tokens, ends, _, text_ends = encoder.encode(cut_at_spaces(pa.array(texts, pa.large_string()), wrapped))
+    tokens, ends, _, text_ends, *_ = encoder.encode(cut_at_spaces(pa.array(texts, pa.large_string()), wrapped))
     words = [normalize(encoder.forms[token]) for token in tokens]
     return [words[a:b] for a, b in pairwise([0, *ends])], [words[a:b] for a, b in pairwise([0, *text_ends])]
 

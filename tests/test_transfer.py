@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import numpy as np
@@ -13,6 +14,7 @@ from semtorch.projections.estimators import Known, McShaneWhitney, Weighted, ave
 from semtorch.projections.kriging import Kriging
 from semtorch.projections.transfer import Transfer
 from semtorch.tasks.transfer import transfer
+from semtorch.vectors.importing import read_vectors
 from tests.corpora import QUICK, topic_frame, write
 from tests.servers import serving
 from tests.test_contextual import write_encoder
@@ -134,17 +136,21 @@ def test_vectors_come_from_a_run_a_download_or_an_encoder(tmp_path, monkeypatch)
 
     run[run.periods[0]].save_word2vec_format(tmp_path / "vectors.txt")
     archive = zipped({"glove.6B.50d.txt": (tmp_path / "vectors.txt").read_text()})
-    replies = [(200, archive[:99], {"Content-Length": len(archive)}), (200, archive, {})]
+    replies = [(200, archive[:99], {"Content-Length": len(archive)}), *[(200, archive, {})] * 2]
     monkeypatch.setenv("SEMTORCH_CACHE", str(tmp_path / "cache"))
     with serving(lambda _: replies.pop(0)) as (address, requests):
         monkeypatch.setenv("SEMTORCH_GLOVE_URL", address)
         with pytest.raises(SemtorchError, match=r"could not be downloaded.*task\.vectors=PATH"):
             embeddings.from_file(None)
+        with pytest.raises(SemtorchError, match="checksum"):
+            embeddings.from_file(None)
+        vectors = read_vectors(tmp_path / "vectors.txt")[1]
+        monkeypatch.setattr(embeddings, "_GLOVE_SHA256", hashlib.sha256(vectors.tobytes()).hexdigest())
         for _ in range(2):
             assert transfer(frame, targets="sea3", **words).table["estimate"][0] == pytest.approx(
                 near.estimate, abs=1e-3
             )
-        assert len(requests) == 2
+        assert len(requests) == 3
     own = write(tmp_path, "glove.zip", zipped({"glove.6B.50d.txt": "other 1 2\n"}))
     assert embeddings.from_file(own).index_to_key == ["other"] and "sea1" in embeddings.from_file(None)
 

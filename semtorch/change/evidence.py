@@ -1,6 +1,7 @@
 """What the usages say about each word, whichever model gave the vectors: whether, how and when it changed."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,10 +11,10 @@ import torch
 from scipy.stats import false_discovery_control
 
 from semtorch.change.metric import learn_metric, unit_residuals, word_blocks
-from semtorch.change.permutation import contrast_statistics, make_contrasts, permutation_test
+from semtorch.change.permutation import Residuals, contrast_statistics, permutation_test
 from semtorch.change.shape import STEP, TEMPORARY, find_shapes
 from semtorch.change.table import SIGNIFICANT
-from semtorch.change.units import Units
+from semtorch.change.units import Units, make_contrasts
 from semtorch.change.usage import UnitSums
 from semtorch.compute import Compute
 
@@ -43,36 +44,51 @@ class Evidence:
 
 
 def weigh_words(
-    usages: UnitSums,
-    units: Units,
+    usages: Sequence[UnitSums],
+    all_units: Sequence[Units],
     timeline: Timeline,
-    tested: np.ndarray,
-    family: int,
     min_count: int,
     compute: Compute,
+    family: int | None,
+    test: bool = True,
 ) -> Weighed:
-    """`tested` picks the words that get a p-value. They share one false discovery rate with `family` words in all."""
-    ordered, metric = timeline.times is not None, learn_metric(usages, compute.device)
-    residuals, counts = unit_residuals(usages, metric), np.ascontiguousarray(usages.counts.T)
+    """`usages` has the sums for each of `Design.all_units`. The words are a share of a vocabulary of `family` words.
+
+    Without a family they were picked by the user, and nothing about one of them may depend on the others.
+    """
+    ordered, units, (_, words, dim) = timeline.times is not None, all_units[0], usages[0].sums.shape
+    metric = learn_metric(usages[0], compute.device) if family else torch.eye(dim, device=compute.device)
+    parts = [
+        Residuals(unit_residuals(sums, metric), np.ascontiguousarray(sums.counts.T), kind)
+        for sums, kind in zip(usages, all_units, strict=True)
+    ]
+    residuals, counts, _ = parts[0]
     contrasts = make_contrasts(len(timeline.periods), ordered)
     choice, frequency = _strongest(residuals, counts, contrasts[:, units.period], min_count)
-    p, deals = np.full((2, len(counts)), np.nan)
-    if len(tested) and _testable(units, ordered):
-        p[tested], deals[tested] = permutation_test(
-            residuals, counts, tested, units, ordered, min_count, compute, family
-        )
+    p, deals = np.full((2, words), np.nan)
+    if test and _testable(units, ordered):
+        p[:], deals[:] = permutation_test(parts[0], ordered, min_count, compute, family, _excess(parts[1:], contrasts))
     table = pd.DataFrame({"p_value": p, "deals": deals, "choice": choice, "frequency": frequency})
     if timeline.times is not None:
         table = table.join(find_shapes(residuals, counts, units.period, timeline.times, min_count))
     return Weighed(table, contrasts, metric)
 
 
-def conclude(weighed: pd.DataFrame, units: Units, timeline: Timeline, family: int) -> Evidence:
-    """From the tables of all the words that were weighed."""
+def conclude(
+    weighed: pd.DataFrame, units: Units, timeline: Timeline, asked: np.ndarray, cause: str | None = None
+) -> Evidence:
+    """From the tables of all the words that were weighed. Those `asked` about share one false discovery rate.
+
+    `cause` says why the units are these, where the run chose them for what their documents share.
+    """
     ordered, names = timeline.times is not None, np.array(timeline.periods, object)
-    p, q, choice = weighed["p_value"].to_numpy(), np.full(len(weighed), np.nan), weighed["choice"].to_numpy()
+    p, q, choice = (
+        weighed["p_value"].where(asked).to_numpy(),
+        np.full(len(weighed), np.nan),
+        weighed["choice"].to_numpy(),
+    )
     q[np.isfinite(p)] = false_discovery_control(p[np.isfinite(p)])
-    significant, note = q <= SIGNIFICANT, _too_few_units(units, ordered, family) if family else None
+    significant, note = q <= SIGNIFICANT, _too_few_units(units, ordered, asked.sum()) if asked.any() else None
     if note:
         log.warning("%s", note)
 
@@ -90,12 +106,21 @@ def conclude(weighed: pd.DataFrame, units: Units, timeline: Timeline, family: in
             table[column] = np.where(table["shape"] == shape, names[weighed[source]], None)
     summary = {
         "units": units.description,
+        "test_design": cause,
         "tested_words": int(np.isfinite(p).sum()),
         "significant_words": int(significant.sum()) if np.isfinite(p).any() else None,
         "test_note": note,
     }
     sides = np.where(make_contrasts(len(names), ordered), 1, -1).astype(np.int8)[choice]
     return Evidence(table, sides, weighed["frequency"].to_numpy(), summary)
+
+
+def _excess(parts: Sequence[Residuals], contrasts: np.ndarray) -> np.ndarray | None:
+    """What ties other than the permuted units add by chance, beyond single documents, which are the last part."""
+    if not parts:
+        return None
+    *ties, documents = (part.chance_distance(contrasts) for part in parts)
+    return np.sum([(tie - documents).clip(min=0) for tie in ties], axis=0, dtype=np.float32)
 
 
 def _strongest(residuals: np.ndarray, counts: np.ndarray, sides: np.ndarray, min_count: int) -> tuple[np.ndarray, ...]:
@@ -111,13 +136,17 @@ def _strongest(residuals: np.ndarray, counts: np.ndarray, sides: np.ndarray, min
 
 
 def _testable(units: Units, ordered: bool) -> bool:
+    units = units.permuted()
     return units.smallest_p() <= SIGNIFICANT and (ordered or len(units) > units.period.max() + 1)
 
 
 def _too_few_units(units: Units, ordered: bool, words: int) -> str | None:
-    remedy = "If finer units are independent, name them with change.unit, or split the texts into more documents."
+    remedy = "If finer units are independent, name them with change.unit, as in change.unit=document."
     if not _testable(units, ordered):
-        return f"With only {units.description}, no word could be significant, so nothing was tested. {remedy}"
+        return (
+            f"With only {units.description}, the data cannot tell change from the differences between those, "
+            f"so no word has a p-value or a q-value. {remedy}"
+        )
     together = int(np.ceil(units.smallest_p() * words / SIGNIFICANT))
     if together > 5:
         return f"With only {units.description}, fewer than {together:,} changed words could not be detected. {remedy}"

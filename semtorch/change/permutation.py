@@ -1,4 +1,6 @@
-"""Did a word's usage change at all? Units are dealt to periods at random, and thousands of deals are one product."""
+"""Did a word's usage change at all? The units' periods are permuted, and thousands of permutations are one product."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -7,25 +9,44 @@ from torch import Tensor
 
 from semtorch.change.metric import word_blocks
 from semtorch.change.table import SIGNIFICANT
-from semtorch.change.units import Units
+from semtorch.change.units import Units, make_contrasts
 from semtorch.compute import Compute
 
-_MOST_SLABS = 12
 _FIRST_DEALS = 255
 _ENOUGH_EXCEEDING = 50  # p is then known to about 14%
 _DEAL_ROWS = 4096
+_DEALS_OF_A_LONE_WORD = 30_000
+_TIE = 1e-3  # a permutation that only reorders the real one differs from it by rounding
+_ELEMENTWISE_FLOATS = 8  # for each word and side
 
 
-def make_contrasts(periods: int, ordered: bool) -> np.ndarray:
-    """(contrasts, periods): the periods on one side of each comparison.
+class Residuals(NamedTuple):
+    sums: np.ndarray  # (words, units, dim), around each word's mean
+    counts: np.ndarray  # (words, units)
+    units: Units
 
-    In time: all after a split, and each inner stretch for a meaning that came and went. For groups: each one.
-    """
-    if not ordered:
-        return np.eye(periods, dtype=bool)
-    slab = np.arange(periods) * min(periods, _MOST_SLABS) // periods
-    later = np.arange(1, slab[-1] + 1)[:, None]
-    return np.concatenate([slab >= later, slab == later[:-1]])
+    def by_cluster(self) -> "Residuals":
+        if self.units.cluster is None:
+            return self
+        members = np.eye(self.units.cluster.max() + 1, dtype=np.float32)[self.units.cluster]
+        return Residuals(members.T @ self.sums, self.counts @ members, self.units.permuted())
+
+    def narrowed(self) -> "Residuals":
+        """The test needs only the products between a word's units, and those fit in as many dimensions as units."""
+        if self.sums.shape[2] < 2 * self.sums.shape[1]:
+            return self
+        return self._replace(sums=torch.linalg.qr(torch.from_numpy(self.sums).mT, mode="r").R.mT.numpy())
+
+    def chance_distance(self, contrasts: np.ndarray) -> np.ndarray:
+        """(words, contrasts): the squared distance that these units give by chance, as they vary within periods."""
+        periods = np.eye(contrasts.shape[1], dtype=np.float32)[self.units.period]
+        uses = self.counts @ periods
+        means = (periods.T @ self.sums) / uses.clip(min=1)[:, :, None]
+        shares = self.counts / uses.clip(min=1)[:, self.units.period]
+        squares = np.square(self.sums - self.counts[:, :, None] * means[:, self.units.period]).sum(axis=2)
+        by_period = (squares / (1 - shares).clip(min=0.1)) @ periods  # a mean lies near the units that it is made of
+        inside = (uses @ contrasts.T) / uses.sum(axis=1, keepdims=True).clip(min=1)
+        return (1 - inside) ** 2 * (by_period @ contrasts.T) + inside**2 * (by_period @ ~contrasts.T)
 
 
 def contrast_statistics(residuals: Tensor, counts: Tensor, sides: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -39,76 +60,97 @@ def contrast_statistics(residuals: Tensor, counts: Tensor, sides: Tensor) -> tup
     return squares * (inside + outside) / (inside * outside).clamp(min=1), inside, outside
 
 
-def _statistic(residuals: Tensor, counts: Tensor, sides: Tensor, ordered: bool, min_count: int) -> Tensor:
-    """(words, deals) from sides (deals, contrasts, units); -1 where the deal leaves too few uses to compare."""
-    values, inside, outside = contrast_statistics(residuals, counts, sides.flatten(0, 1))
-    enough = ((inside >= min_count) & (outside >= min_count)).unflatten(1, sides.shape[:2])
-    if not ordered:  # each group's part of the sum of squares between groups
-        values = values * outside / (inside + outside)
-    values = values.unflatten(1, sides.shape[:2]) * enough
-    return torch.where(enough.any(2), values.amax(2) if ordered else values.sum(2), -1)
+def _squares(sums: Tensor, sides: Tensor) -> Tensor:
+    """(words, sides): the squared length of the sum over each side's units."""
+    result = sums.new_empty(len(sums), len(sides))  # one piece: many small ones fragment the heap
+    # A CPU wants each product to stay in its cache, and a GPU wants few launches.
+    floats = max(sides.shape) * sums.shape[2] // (256 if sums.is_cuda else 1)
+    for block in word_blocks(len(sums), max(floats, 1)):
+        result[block] = torch.linalg.vector_norm(sides @ sums[block], dim=2)
+    return result.square_()
 
 
-def _deal(units: Units, deals: int, generator: torch.Generator) -> Tensor:
-    """(deals, units): the units' periods, shuffled within each stratum."""
-    stratum = torch.from_numpy(units.stratum).to(generator.device)
-    shuffled = (stratum + torch.rand(deals, len(units), generator=generator, device=generator.device).double()).argsort(
-        1
-    )
-    periods = torch.from_numpy(units.period[np.argsort(units.stratum, kind="stable")]).to(generator.device)
-    return torch.empty_like(shuffled).scatter_(1, shuffled, periods.expand(deals, -1))
+def _statistic(
+    sums: Tensor, counts: Tensor, sides: Tensor, ordered: bool, min_count: int, excess: Tensor | None
+) -> Tensor:
+    """(words, deals) from sides (deals, contrasts, units); -inf where a deal leaves too few uses to compare.
+
+    For each contrast it is the z-score of Chen and Qin (2010): the squared distance between the two means, less what
+    each unit adds alone, over the standard error of the rest. So it holds where one side's units are smaller or more
+    varied than the other's, which a plain distance does not. `excess` (words, contrasts) is a distance that the real
+    periods owe to chance and a permutation does not, and the real one is shrunk in proportion.
+    """
+    rows, total = sides.flatten(0, 1), counts.sum(1, keepdim=True)
+    own = sums.square().sum(2)
+    scale = own.sum(1, keepdim=True).clamp(min=1e-30)
+    own /= scale
+    inside = counts @ rows.T
+    # With residuals that sum to 0, the difference of means weighs a unit inside by n₂/n, and one outside by -n₁/n.
+    within, without = (1 - inside / total).square(), (inside / total).square()
+    expected = within * (own @ rows.T) + without * (own @ (1 - rows).T)
+    alone = within.square() * (own.square() @ rows.T) + without.square() * (own.square() @ (1 - rows).T)
+    variance = torch.maximum(expected.square() - alone, 1e-4 * expected.square()).clamp(min=1e-30)
+    squares = _squares(sums, rows) / scale
+    if excess is not None:
+        squares *= expected / (expected + excess / scale).clamp(min=1e-30)
+    z = ((squares - expected) * variance.rsqrt()).unflatten(1, sides.shape[:2])
+    enough = ((inside >= min_count) & (total - inside >= min_count)).unflatten(1, sides.shape[:2])
+    if ordered:
+        return torch.where(enough, z, -torch.inf).amax(2)
+    return torch.where(enough.any(2), (z * enough).sum(2) / enough.sum(2).sqrt(), -torch.inf)
 
 
 def permutation_test(
-    residuals: np.ndarray,
-    counts: np.ndarray,
-    tested: np.ndarray,
-    units: Units,
+    residuals: Residuals,
     ordered: bool,
     min_count: int,
     compute: Compute,
-    family: int,
+    family: int | None,
+    excess: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """p and the number of deals for the rows `tested` of residuals (words, units, dim) and counts (words, units).
+    """Each word's p and its number of deals.
 
     p = (b + 1) / (deals + 1), where b deals reach the real statistic. Only deals in which the word could be scored
-    count, as the real one was. The deals double for each word until its decision is settled. If these words are a
-    fair share of a larger `family` that has one false discovery rate, the decision is the one in that family.
+    count, as the real one was. The deals double for each word until its decision is settled, in a `family` that has
+    one false discovery rate and of which these words are a fair share. With no family, each word goes its own way.
     """
-    device, generator = compute.device, torch.Generator(compute.device).manual_seed(compute.seed)
-    contrasts = torch.from_numpy(make_contrasts(units.period.max() + 1, ordered)).to(device).float()
+    device, random = compute.device, np.random.default_rng(compute.seed)
+    contrasts = torch.from_numpy(make_contrasts(residuals.units.period.max() + 1, ordered)).to(device).float()
+    all_sums, all_counts, units = residuals.by_cluster().narrowed()
 
-    def statistics(words: np.ndarray, periods: Tensor) -> Tensor:
-        sides = contrasts[:, periods].transpose(0, 1).contiguous()
-        result = torch.empty(len(words), len(periods), device=device)  # one piece: many small ones fragment the heap
-        # A CPU wants each product to stay in its cache, and a GPU wants few launches.
-        floats = max(sides[..., 0].numel(), len(units)) * residuals.shape[2] // (1 if device.type == "cpu" else 256)
+    def statistics(words: np.ndarray, periods: np.ndarray, excess: np.ndarray | None = None) -> Tensor:
+        sides = contrasts[:, torch.from_numpy(periods).to(device)].transpose(0, 1).contiguous()
+        result = torch.empty(len(words), len(periods), device=device)
+        floats = max(sides[..., 0].numel() * _ELEMENTWISE_FLOATS, all_sums[0].size) // (64 if sides.is_cuda else 1)
         for block in word_blocks(len(words), max(floats, 1)):
-            sums, uses = (torch.from_numpy(array[words[block]]).to(device) for array in (residuals, counts))
-            result[block] = _statistic(sums, uses, sides, ordered, min_count)
+            sums, counts = (torch.from_numpy(array[words[block]]).to(device) for array in (all_sums, all_counts))
+            beyond = None if excess is None else torch.from_numpy(excess[words[block]]).to(device)
+            result[block] = _statistic(sums, counts, sides, ordered, min_count, beyond)
         return result
 
-    observed = statistics(tested, torch.from_numpy(units.period[None]).to(device))
-    testable = (observed[:, 0] >= 0).cpu().numpy()
-    exceeding, deals = np.zeros(len(tested)), np.zeros(len(tested))
+    observed = statistics(np.arange(len(all_counts)), units.period[None], excess)
+    testable = observed[:, 0].isfinite().cpu().numpy()
+    observed -= _TIE * (1 + observed.abs())
+    exceeding, deals = np.zeros((2, len(testable)))
     active, dealt, batch = np.flatnonzero(testable), 0, max(1, _DEAL_ROWS // len(contrasts))
-    shares = family / len(tested)
-    most = np.clip(2 * shares * len(active) / SIGNIFICANT, 4000, 2_000_000)
+    shares = (family or len(testable)) / len(testable)
+    most = np.clip(2 * shares * len(active) / SIGNIFICANT, 4000, 2_000_000) if family else _DEALS_OF_A_LONE_WORD
     while len(active) and dealt < most:
         more = max(_FIRST_DEALS, dealt + 1)
         for done in range(0, more, batch):
-            null = statistics(tested[active], _deal(units, min(batch, more - done), generator))
-            # The margin makes a deal that only reorders the real one count as a tie.
-            exceeding[active] += (null >= observed[active] * (1 - 1e-4)).sum(1).cpu().numpy()
-            deals[active] += (null >= 0).sum(1).cpu().numpy()
+            null = statistics(active, units.permute(random, min(batch, more - done)))
+            exceeding[active] += (null >= observed[active]).sum(1).cpu().numpy()
+            deals[active] += null.isfinite().sum(1).cpu().numpy()
         dealt += more
-        unsettled = np.flatnonzero(testable)[_unsettled(exceeding[testable], deals[testable], shares)]
-        active = np.intersect1d(active, unsettled)
+        unsettled = exceeding < _ENOUGH_EXCEEDING
+        if family:
+            unsettled[testable] &= _near_the_cutoff(exceeding[testable], deals[testable], shares)
+        active = active[unsettled[active]]
 
     return np.where(testable, (exceeding + 1) / (deals + 1), np.nan), deals.astype(np.int64)
 
 
-def _unsettled(exceeding: np.ndarray, deals: np.ndarray, shares: float) -> np.ndarray:
+def _near_the_cutoff(exceeding: np.ndarray, deals: np.ndarray, shares: float) -> np.ndarray:
     """Words whose p, give or take three standard errors, could still fall on either side of the cutoff."""
 
     def cutoff(p: np.ndarray, errors: int) -> float:
@@ -120,6 +162,4 @@ def _unsettled(exceeding: np.ndarray, deals: np.ndarray, shares: float) -> np.nd
         (np.sqrt(exceeding) - 1.5).clip(min=0) ** 2 / (deals + 1),
         (np.sqrt(exceeding + 1) + 1.5) ** 2 / (deals + 1),
     )
-    return (
-        (exceeding < _ENOUGH_EXCEEDING) & (low <= cutoff(low, 3)) & (high >= cutoff((exceeding + 1) / (deals + 1), -3))
-    )
+    return (low <= cutoff(low, 3)) & (high >= cutoff((exceeding + 1) / (deals + 1), -3))

@@ -53,7 +53,8 @@ def sense_table(
                 uses.iloc[members].assign(day=dates["day"].to_numpy()[members]).sort_values(["period", "day"]).index[0]
             )
             row["status"] = _status(shares.dropna().to_numpy(), totals[word].to_numpy())
-            row["earliest"] = f"{dates['date'][first] or periods[uses['period'][first]]}: {_marked(uses.loc[first])}"
+            date = dates["date"][first] or periods[uses["period"][first]]
+            row["earliest"] = f"{date}: {_marked(uses.loc[first])}" if "text" in uses else date
         if "text" in uses:
             units = usages.units[members]
             typical = uses.iloc[members[np.argsort(-(units @ units.mean(axis=0)))]].drop_duplicates("text")

@@ -1,5 +1,7 @@
 """The table of changes.csv: which words it has, its columns and its order."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -13,14 +15,15 @@ _NUMBERS = ["change", "cosine_distance", "p_value", "q_value"]
 _LABELS = ["change_point", "shape", "change_point_earliest", "change_point_latest", "peak_period", "flags"]
 
 
-def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None) -> pd.DataFrame:
-    """The words that two periods use enough, by their index, with the plain distance from first to last."""
+def scored_words(vectors: PeriodVectors, min_count: int) -> pd.DataFrame:
+    """The words that two periods use enough, by their index, with the plain distance from first to last.
+
+    Scores compare a word with all of these, so that they do not depend on which words the table is to show.
+    """
     counts = vectors.row_counts()
-    rows = np.arange(len(vectors.row_words)) if counts is None else np.flatnonzero(counts >= settings.min_count)
+    rows = np.arange(len(vectors.row_words)) if counts is None else np.flatnonzero(counts >= min_count)
     ends = pd.Series(rows).groupby(vectors.row_words[rows]).agg(["min", "max"])
-    named = spellings(wanted, vectors.tokenizer)
-    is_word = [is_scored(vectors.words[index], settings, named) for index in ends.index]
-    ends = ends[(ends["min"] < ends["max"]) & np.array(is_word, bool)]
+    ends = ends[ends["min"] < ends["max"]]
     first, last = ends["min"].to_numpy(), ends["max"].to_numpy()
     periods = np.array(vectors.periods, object)[vectors.row_periods()]
     columns = {
@@ -35,22 +38,24 @@ def scored_words(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[
     return pd.DataFrame(columns, index=ends.index)
 
 
-def is_scored(word: str, settings: ChangeSettings, named: set[str]) -> bool:
-    """Years and paragraph numbers would fill the top of the list, so numbers are scored only on request."""
-    return settings.numbers or not word.isdecimal() or word in named
+def are_asked(words: Iterable[str], numbers: bool, wanted: list[str] | None, tokenizer: Tokenizer) -> np.ndarray:
+    """Which words the table shows. Years and paragraph numbers would fill its top, so they come only on request."""
+    if wanted is None:
+        return np.array([numbers or not word.isdecimal() for word in words], bool)
+    named = {*wanted, *map(tokenizer.normalize, wanted)}
+    return np.array([word in named for word in words], bool)
 
 
-def spellings(wanted: list[str] | None, tokenizer: Tokenizer) -> set[str]:
-    return {*(wanted or ()), *map(tokenizer.normalize, wanted or ())}
-
-
-def finish_table(table: pd.DataFrame, vectors: PeriodVectors, min_count: int, wanted: list[str] | None) -> pd.DataFrame:
+def finish_table(
+    table: pd.DataFrame, vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None
+) -> pd.DataFrame:
     """Every column, empty where unknown. Significant words come first, and the largest change first."""
+    table = table[are_asked(table["word"], settings.numbers, wanted, vectors.tokenizer)]
     fixed = ["word", *_NUMBERS, *_LABELS]
     table = table.reindex(columns=[*fixed, *(name for name in table if name not in fixed)])
     table = table.astype(dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_LABELS, object))
     if wanted is not None:
-        table = _exactly(table, wanted, vectors, min_count)
+        table = _exactly(table, wanted, vectors, settings.min_count)
     order = np.lexsort((-table["change"].fillna(-np.inf), ~(table["q_value"] <= SIGNIFICANT)))
     return table.iloc[order].reset_index(drop=True)
 

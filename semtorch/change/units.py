@@ -1,4 +1,4 @@
-"""The units that the test deals to periods at random. They must be independent, so coarse ones come first."""
+"""The units whose periods the test permutes: documents, blocks of time, or the values of a column."""
 
 import math
 from dataclasses import dataclass
@@ -6,33 +6,45 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.corpus import LEFT_OUT, Corpus
-from semtorch.corpus.dates import Precision
-from semtorch.corpus.periods import blocks_of_time, steps_for
-from semtorch.errors import SemtorchError
-from semtorch.settings import ChangeSettings
+from semtorch.corpus.corpus import LEFT_OUT
 
-DOCUMENTS = "document"
-_PLENTY = 40  # finer units than these would add little power
-_MOST = 128  # more units are tied into bundles, which are just as exchangeable and far cheaper to deal
+_MOST = 128  # more units are tied into bundles, which are just as exchangeable and far cheaper to permute
 _MOST_STRATIFIED = 512
-_RUNS = 48
-_LEAST_REPRINT_TOKENS = 30  # shorter texts are often alike by chance
-_DEALS_PER_WORD, _ENOUGH_DEALS = 20, 20_000  # a lone word needs p <= .05 / words
+_MOST_SLABS = 12
 
 
 @dataclass
 class Units:
     of_document: np.ndarray  # LEFT_OUT for a document in no period
     period: np.ndarray  # of each unit
-    stratum: np.ndarray  # of each unit; deals stay within one
+    stratum: np.ndarray  # of each unit; permutations stay within one
     description: str
+    cluster: np.ndarray | None = None  # of each unit, where several are permuted as one: a writer in two periods
 
     def __len__(self) -> int:
         return len(self.period)
 
+    def permuted(self) -> "Units":
+        """The clusters, each in the period of most of its documents; without clusters, the units themselves."""
+        if self.cluster is None:
+            return self
+        used = self.of_document != LEFT_OUT
+        sizes = pd.Series(np.bincount(self.of_document[used]))
+        largest = sizes.groupby(self.cluster).idxmax().to_numpy()
+        of_document = np.where(used, self.cluster[self.of_document], LEFT_OUT)
+        return Units(of_document, self.period[largest], self.stratum[largest], self.description)
+
+    def permute(self, random: np.random.Generator, count: int) -> np.ndarray:
+        """(count, units): the units' periods, shuffled within each stratum."""
+        shuffled = (self.stratum + random.random((count, len(self)))).argsort(axis=1)
+        periods = np.empty_like(shuffled)
+        np.put_along_axis(periods, shuffled, self.period[np.argsort(self.stratum, kind="stable")], axis=1)
+        return periods
+
     def smallest_p(self) -> float:
-        """About the smallest p-value possible: one over the ways to deal the most even split of the periods."""
+        """About the smallest p-value possible: one over the ways to permute the most even split of the periods."""
+        if self.cluster is not None:
+            return self.permuted().smallest_p()
         strata, periods = (np.unique(values, return_inverse=True)[1] for values in (self.stratum, self.period))
         cells = np.zeros((strata.max() + 1, periods.max() + 1), np.int64)
         np.add.at(cells, (strata, periods), 1)
@@ -46,55 +58,16 @@ class Units:
         return min(1.0, math.exp(-ways) * (2 if (2 * chosen == total).all() else 1))
 
 
-def units_of_test(corpus: Corpus, settings: ChangeSettings, strata: np.ndarray | None, seed: int) -> Units:
-    """`settings.words` is a list, or None."""
-    words = len(settings.words) if settings.words else int(corpus.comparable(settings.min_count).sum())
-    return choose_units(corpus, settings.unit, strata, max(words, 1), seed)
+def make_contrasts(periods: int, ordered: bool) -> np.ndarray:
+    """(contrasts, periods): the periods on one side of each comparison.
 
-
-def choose_units(corpus: Corpus, unit: str | None, strata: np.ndarray | None, words: int, seed: int) -> Units:
-    """`unit` is a column, "document", a length of time such as "1y", or None for the coarsest that is plentiful."""
-    store, documents = corpus.store, corpus.documents()
-    days, precisions = (store.documents[name].to_numpy()[documents] for name in ("day", "precision"))
-    dated = bool((precisions != Precision.UNDATED).all())
-
-    hashes = _content_hashes(corpus, store.documents["family"].to_numpy()[documents], seed)
-    original = _first_copies(corpus, documents, hashes)
-
-    def units(keys: np.ndarray, description: str, order: np.ndarray | None = None) -> Units:
-        return make_units(corpus.document_period, keys[original], strata, description, seed, order)
-
-    def by_document() -> Units:
-        return units(np.arange(len(documents)), "documents", hashes)
-
-    if unit == DOCUMENTS:
-        return by_document()
-    if unit is not None and str(unit)[:1].isdigit() and dated:
-        return units(blocks_of_time(unit, days, "change.unit"), f"blocks of {unit}")
-    if unit is not None:
-        values = store.column(str(unit), "change.unit")[documents]
-        if (values == "").any():
-            raise SemtorchError(f"change.unit={unit} is empty in {(values == '').sum():,} documents. Fill it in.")
-        return units(pd.factorize(values, sort=True)[0], f"values of {unit}")
-    if not dated:
-        sizes, periods = np.diff(store.document_offsets)[documents], corpus.document_period[documents]
-        totals, before = np.bincount(periods, sizes), pd.Series(sizes).groupby(periods).cumsum().to_numpy() - sizes
-        runs = np.ceil(totals / totals.sum() * _RUNS).clip(min=4)
-        return units(
-            ((before + sizes / 2) * runs[periods] // totals[periods]).astype(int), "runs of adjacent documents"
-        )
-
-    finest = None
-    for step in reversed(steps_for(Precision(precisions.min()))):
-        blocks = units(blocks_of_time(step, days, "change.unit"), f"blocks of {step}")
-        # A group that is one unit looks the same under every deal.
-        if blocks.smallest_p() * min(_DEALS_PER_WORD * words, _ENOUGH_DEALS) <= 1 and (
-            corpus.ordered or len(blocks) >= 4 * len(corpus.periods)
-        ):
-            finest = blocks
-            if len(blocks) >= _PLENTY:
-                break
-    return finest or by_document()
+    In time: all after a split, and each inner stretch for a meaning that came and went. For groups: each one.
+    """
+    if not ordered:
+        return np.eye(periods, dtype=bool)
+    slab = np.arange(periods) * min(periods, _MOST_SLABS) // periods
+    later = np.arange(1, slab[-1] + 1)[:, None]
+    return np.concatenate([slab >= later, slab == later[:-1]])
 
 
 def make_units(
@@ -113,7 +86,7 @@ def make_units(
     if strata is not None and (strata[used][first][unit] == strata[used]).all():
         stratum = strata[used][first].astype(np.int64)
     cells = np.unique(stratum * (period.max() + 1) + period, return_inverse=True)[1]
-    if stratum.any() and cells.max() >= _MOST_STRATIFIED:  # words are still compared within strata, but deals are free
+    if stratum.any() and cells.max() >= _MOST_STRATIFIED:  # words are still compared within strata, but permuted freely
         stratum, cells = np.zeros_like(stratum), np.unique(period, return_inverse=True)[1]
 
     description = f"{len(first):,} {description}"
@@ -133,18 +106,19 @@ def make_units(
     return Units(of_document, period, stratum, description)
 
 
-def _first_copies(corpus: Corpus, documents: np.ndarray, hashes: np.ndarray) -> np.ndarray:
-    """For each document, the first of its copies in its period. A reprint is no new evidence, so it joins that unit."""
-    places = np.arange(len(documents))
-    first = pd.Series(places).groupby([hashes, corpus.document_period[documents]]).transform("first").to_numpy()
-    return np.where(np.diff(corpus.store.document_offsets)[documents] >= _LEAST_REPRINT_TOKENS, first, places)
-
-
-def _content_hashes(corpus: Corpus, documents: np.ndarray, seed: int) -> np.ndarray:
-    """From each document's length and sixteen of its words, so the order of the files plays no part."""
-    start, stop = corpus.store.document_offsets[documents], corpus.store.document_offsets[documents + 1]
-    hashes = pd.util.hash_array(stop - start) + np.uint64(seed)
-    for sixteenth in range(16):
-        words = corpus.word_of_type[corpus.store.tokens[start + (stop - start) * sixteenth // 16]]
-        hashes = pd.util.hash_array(hashes + words.astype(np.uint64))
-    return hashes
+def make_clusters(
+    document_period: np.ndarray, keys: np.ndarray, strata: np.ndarray | None, description: str, seed: int
+) -> Units:
+    """The same where all the documents of a key are permuted together, also if some lie in another period."""
+    used = document_period != LEFT_OUT
+    periods, main_period = document_period[used].astype(np.int64), document_period.copy()
+    sizes = pd.DataFrame({"key": keys, "period": periods}).value_counts().reset_index()
+    main_period[used] = sizes.drop_duplicates("key").set_index("key")["period"][keys]
+    clusters = make_units(main_period, keys, strata, description, seed)
+    if (main_period == document_period).all():
+        return clusters
+    cells, unit = np.unique(clusters.of_document[used] * (periods.max() + 1) + periods, return_inverse=True)
+    cluster, period = np.divmod(cells, periods.max() + 1)
+    of_document = np.full(len(document_period), LEFT_OUT, np.int64)
+    of_document[used] = unit
+    return Units(of_document, period, clusters.stratum[cluster], clusters.description, cluster)

@@ -1,9 +1,11 @@
 """Usage vectors, which describe each use of a word by the words around it. They are kept as sums by unit.
 
 A usage vector has three parts of fixed length: the topic (a wide window), and the words just left and just right,
-which tell grammatical roles and phrases apart. Nothing here sees a date, or the test would not be exact.
+which tell grammatical roles and phrases apart. Nothing here sees a date, or the test would not be exact. Nor does it
+see where sentences end, since that depends on how each period's texts were typed or scanned.
 """
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ import numpy as np
 from semtorch.change.units import Units
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.occurrences import lines_are_wrapped, passages_of
 from semtorch.counts.svd import truncated_svd
 from semtorch.counts.weighting import ppmi
 from semtorch.counts.windows import count_windows
@@ -24,6 +27,7 @@ TOPIC_WINDOW, SIDE_WINDOW = 10, 2
 SIDE_LENGTH = 0.6  # the topic's is 1
 _DIM = TOPIC_DIM + 2 * SIDE_DIM
 _MOST_COUNTED_TOKENS = 12_000_000
+_BATCH_TOKENS = 1 << 22
 _MOST_SUM_BYTES, _LEAST_WORDS_AT_ONCE = 1_000_000_000, 1300
 
 
@@ -56,22 +60,30 @@ def sum_usages(
     corpus: Corpus,
     words: np.ndarray,
     contexts: tuple[np.ndarray, np.ndarray],
+    repeated: np.ndarray,
     units: Units,
     strata: np.ndarray | None,
     compute: Compute,
 ) -> UnitSums:
-    """With strata, each use is first moved by the gap between its word's mean overall and its mean in that stratum."""
-    tokens = np.asarray(corpus.store.tokens)
+    """Uses that are `repeated` (tokens,) do not count.
+
+    With strata, each use is first moved by the gap between its word's mean overall and its mean in that stratum.
+    """
+    text = np.asarray(corpus.store.tokens), corpus.word_of_type, repeated
     slot_of_word = np.full(len(corpus.words), -1, np.int32)
     slot_of_word[words] = np.arange(len(words))
     result = UnitSums(
         np.zeros((len(units), len(words), _DIM), np.float32), np.zeros((len(units), len(words)), np.float32)
     )
+    across_lines = lines_are_wrapped(corpus)
 
     def add(documents: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
-        _add_usages(
-            tokens, corpus.word_of_type, *corpus.store.sentences_of(documents), *contexts, slot_of_word, sums, counts
-        )
+        for number, batch in enumerate(_batches(*passages_of(corpus, documents, across_lines))):
+            subtotals = (np.zeros_like(sums), np.zeros_like(counts)) if number else (sums, counts)
+            _add_usages(*text, *batch, *contexts, slot_of_word, *subtotals)
+            if number:
+                sums += subtotals[0]
+                counts += subtotals[1]
 
     documents = corpus.documents()
     with ThreadPoolExecutor(compute.threads) as pool:
@@ -85,11 +97,19 @@ def sum_usages(
             shift = overall - sums / counts.clip(min=1)[:, None]
             for part in split_by(members, units.of_document):
                 ranges = corpus.store.document_offsets[part], corpus.store.document_offsets[part + 1]
-                _shift_usages(
-                    tokens, corpus.word_of_type, *ranges, slot_of_word, shift, result.sums[units.of_document[part[0]]]
-                )
-    remove_unit_means(result)
+                _shift_usages(*text, *ranges, slot_of_word, shift, result.sums[units.of_document[part[0]]])
+    remove_unit_means(result, result)
     return result
+
+
+def _batches(starts: np.ndarray, stops: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The passages, a few million tokens at a time. Adding small numbers to a large float32 changes nothing."""
+    pieces = -(-(stops - starts) // _BATCH_TOKENS)
+    place = np.arange(pieces.sum()) - np.repeat(pieces.cumsum() - pieces, pieces)
+    starts = np.repeat(starts, pieces) + place * _BATCH_TOKENS
+    stops = np.minimum(np.repeat(stops, pieces), starts + _BATCH_TOKENS)
+    edges = np.flatnonzero(np.diff((np.cumsum(stops - starts) - 1) // _BATCH_TOKENS)) + 1
+    return zip(np.split(starts, edges), np.split(stops, edges), strict=True)
 
 
 def split_by(documents: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
@@ -97,11 +117,11 @@ def split_by(documents: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
     return np.split(ordered, np.flatnonzero(np.diff(keys[ordered])) + 1)
 
 
-def remove_unit_means(usages: UnitSums) -> None:
-    """A shift that all the words of a unit share is its style or its news, and not the meaning of any one."""
-    means = usages.sums.sum(axis=0, dtype=np.float64) / usages.counts.sum(axis=0).clip(min=1)[:, None]
-    for sums, counts in zip(*usages, strict=True):
-        shift = (sums.sum(axis=0, dtype=np.float64) - counts @ means) / max(counts.sum(), 1)
+def remove_unit_means(usages: UnitSums, witnesses: UnitSums) -> None:
+    """A shift that the `witnesses` share in a unit is its style or its news, and not the meaning of any one word."""
+    means = witnesses.sums.sum(axis=0, dtype=np.float64) / witnesses.counts.sum(axis=0).clip(min=1)[:, None]
+    for sums, counts, seen_sums, seen_counts in zip(*usages, *witnesses, strict=True):
+        shift = (seen_sums.sum(axis=0, dtype=np.float64) - seen_counts @ means) / max(seen_counts.sum(), 1)
         sums -= counts[:, None] * shift.astype(np.float32)
 
 
@@ -109,6 +129,7 @@ def remove_unit_means(usages: UnitSums) -> None:
 def _add_usages(
     tokens: np.ndarray,
     word_of_type: np.ndarray,
+    repeated: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
     topics: np.ndarray,
@@ -118,10 +139,10 @@ def _add_usages(
     counts: np.ndarray,
 ) -> None:
     usage = np.zeros(_DIM, np.float32)
-    for sentence in range(len(starts)):
-        words = word_of_type[tokens[starts[sentence] : stops[sentence]]]
+    for passage in range(len(starts)):
+        words = word_of_type[tokens[starts[passage] : stops[passage]]]
         for position, word in enumerate(words):
-            if word < 0 or slot_of_word[word] < 0:
+            if word < 0 or slot_of_word[word] < 0 or repeated[starts[passage] + position]:
                 continue
             usage[:] = 0
             for near in range(max(0, position - TOPIC_WINDOW), min(len(words), position + TOPIC_WINDOW + 1)):
@@ -156,6 +177,7 @@ def _add_at_length(part: np.ndarray, length: float, total: np.ndarray) -> None:
 def _shift_usages(
     tokens: np.ndarray,
     word_of_type: np.ndarray,
+    repeated: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
     slot_of_word: np.ndarray,
@@ -163,7 +185,8 @@ def _shift_usages(
     sums: np.ndarray,
 ) -> None:
     for document in range(len(starts)):
-        for word in word_of_type[tokens[starts[document] : stops[document]]]:
-            if word >= 0 and slot_of_word[word] >= 0:
+        for position in range(starts[document], stops[document]):
+            word = word_of_type[tokens[position]]
+            if word >= 0 and slot_of_word[word] >= 0 and not repeated[position]:
                 for k in range(_DIM):
                     sums[slot_of_word[word], k] += shift[slot_of_word[word], k]

@@ -1,5 +1,6 @@
 """Scoring change from a vector for each use: a transformer's, or the user's own."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import jensenshannon
 
-from semtorch.change.evidence import Timeline, conclude, weigh_words
+from semtorch.change.evidence import Evidence, Timeline, conclude, weigh_words
 from semtorch.change.flags import find_flags
 from semtorch.change.scoring import TextScorer
 from semtorch.change.senses import cluster_senses, sense_table
@@ -24,20 +25,25 @@ from semtorch.vectors.search import cosine_distances, row_products
 from semtorch.vectors.usages import Usages
 
 METHOD = "average pairwise distance 1"
+_LEAST_SAMPLED_USES = 5  # on each side of a comparison
 _WORDS_FOR_STYLE = 30  # the mean of fewer would carry one word's change into the others
 
 
 def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> tuple[Changes, pd.DataFrame]:
     """The changes and the senses of a corpus's sampled uses."""
-    corpus, settings, documents = scorer.corpus, scorer.settings, usages.uses["document"].to_numpy()
-    strata = None if scorer.strata is None else scorer.strata[documents]
-    senses = cluster_senses(usages, scorer.compute.seed)
-    table, summary, sides = _score(
-        usages, vectors, senses, scorer.units, strata, timeline_of(corpus), settings, scorer.wanted, scorer.compute
-    )
+    corpus, settings, design = scorer.corpus, scorer.settings, scorer.design
+    senses, documents = cluster_senses(usages, scorer.compute.seed), usages.uses["document"].to_numpy()
+    table = scored_words(vectors, settings.min_count)
+    summary: dict[str, Any] = {}
     if len(table):
-        table["flags"] = find_flags(corpus, table.index.to_numpy(copy=True), sides)
-    changes = Changes(finish_table(table, vectors, settings.min_count, scorer.wanted), METHOD, summary)
+        words = table.index.to_numpy(copy=True)
+        compared = usages if design.strata is None else _within(usages, design.strata[documents])
+        timeline, asked = timeline_of(corpus), scorer.are_asked(words)
+        weighed = _weigh(compared, words, design.all_units, timeline, settings, scorer.compute)
+        evidence = conclude(weighed, design.units, timeline, asked & settings.test, design.explain())
+        table, summary = _with_scores(table, compared, senses, evidence), evidence.summary
+        table["flags"] = find_flags(corpus, words, evidence.sides)
+    changes = Changes(finish_table(table, vectors, settings, scorer.wanted), METHOD, summary)
     store = corpus.store
     dates = pd.DataFrame(
         {
@@ -81,61 +87,67 @@ def score_usages(
     means = usages.period_means(names, labels, sparse.csr_array((np.ones(len(word), np.int64), (period, word))))
     timeline = Timeline(labels, np.arange(len(labels), dtype=float) if ordered else None)
     settings, compute = ChangeSettings(min_count=min_count, numbers=True), Compute.of(TrainSettings(seed=seed))
-    dealt = make_units(period, keys, None, "units", seed)
-    table = _score(usages, means, None, dealt, None, timeline, settings, None, compute)[0]
-    return finish_table(table, means, min_count, None)
+    all_units, table = [make_units(period, keys, None, "units", seed)], scored_words(means, min_count)
+    if len(table):
+        weighed = _weigh(usages, table.index.to_numpy(), all_units, timeline, settings, compute)
+        table = _with_scores(table, usages, None, conclude(weighed, all_units[0], timeline, np.ones(len(table), bool)))
+    return finish_table(table, means, settings, None)
 
 
-def _score(
+def _totals(vectors: np.ndarray, slot: np.ndarray, words: int, groups: np.ndarray, size: int) -> UnitSums:
+    """Sums (groups, words, dim) and counts, without the uses whose slot or group is -1."""
+    kept = np.flatnonzero((slot >= 0) & (groups >= 0))
+    cells = groups[kept] * words + slot[kept]
+    members = sparse.csr_array((np.ones(len(kept), np.float32), (cells, kept)), (size * words, len(vectors)))
+    counts = np.bincount(cells, minlength=size * words).astype(np.float32)
+    return UnitSums((members @ vectors).reshape(size, words, -1), counts.reshape(size, words))
+
+
+def _weigh(
     usages: Usages,
-    vectors: PeriodVectors,
-    senses: np.ndarray | None,
-    units: Units,
-    strata: np.ndarray | None,
+    words: np.ndarray,
+    all_units: list[Units],
     timeline: Timeline,
     settings: ChangeSettings,
-    wanted: list[str] | None,
     compute: Compute,
-) -> tuple[pd.DataFrame, dict[str, Any], np.ndarray]:
-    """Returns the unfinished table, the test's summary, and the sides (words, periods) that the scores compare."""
-    table = scored_words(vectors, settings, wanted)
-    words, slot = len(table), table.index.get_indexer(usages.uses["word"])
-    if not words:
-        return table, {}, np.zeros((0, len(vectors.periods)))
-    slot = np.where(slot < 0, words, slot)  # a spare slot takes the uses of unscored words
-
-    def totals(groups: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-        cells = groups * (words + 1) + slot
-        sums, counts = usages.sums(cells, size * (words + 1)), np.bincount(cells, minlength=size * (words + 1))
-        return sums.reshape(size, words + 1, -1)[:, :words], counts.reshape(size, -1)[:, :words].astype(np.float32)
-
-    if strata is not None:
-        usages = _within(usages, strata)
-    by_unit = UnitSums(*totals(units.of_document[usages.uses["document"]], len(units)))
-    if words >= _WORDS_FOR_STYLE:
-        remove_unit_means(by_unit)
-    least = int(min(settings.min_count, usages.uses.groupby(["word", "period"]).size().max()))  # uses are a sample
+) -> pd.DataFrame:
+    slot, by_unit = pd.Index(words).get_indexer(usages.uses["word"]), []
+    for units in all_units:
+        sums = _totals(usages.units, slot, len(words), units.of_document[usages.uses["document"]], len(units))
+        if (reference := usages.reference) is not None:
+            own_slot, known = pd.factorize(reference.uses["word"])
+            if len(known) >= _WORDS_FOR_STYLE:
+                unit = units.of_document[reference.uses["document"]]
+                vectors = usages.standardised(reference.vectors)
+                remove_unit_means(sums, _totals(vectors, own_slot, len(known), unit, len(units)))
+        elif len(words) >= _WORDS_FOR_STYLE:
+            remove_unit_means(sums, sums)
+        by_unit.append(sums)
+    family = None if usages.reference else len(words)
+    # A sample may be smaller than min_count, and uses in repeated passages count towards that but are no evidence.
+    least = min(-(-settings.min_count // 2), _LEAST_SAMPLED_USES)
     with compute.torch_threads():
-        tested = np.arange(words * settings.test)
-        weighed = weigh_words(by_unit, units, timeline, tested, len(tested), least, compute)
-    evidence = conclude(weighed.table, units, timeline, len(tested))
+        return weigh_words(by_unit, all_units, timeline, least, compute, family, settings.test).table
 
-    side = (evidence.sides[np.minimum(slot, words - 1), usages.uses["period"]] > 0).astype(np.int64)
-    sums, counts = totals(side, 2)
+
+def _with_scores(table: pd.DataFrame, usages: Usages, senses: np.ndarray | None, evidence: Evidence) -> pd.DataFrame:
+    """The distances across each word's strongest contrast, and the test's columns."""
+    words, slot = len(table), table.index.get_indexer(usages.uses["word"])
+    side = (evidence.sides[slot, usages.uses["period"]] > 0).astype(np.int64)
+    sums, counts = _totals(usages.units, slot, words, side, 2)
     first, second = sums / np.where(counts > 0, counts, np.nan)[:, :, None]
-    table["change"] = table["apd"] = 1 - row_products(first, second)  # for unit vectors, the mean over all pairs
-    table["prt"] = cosine_distances(first, second)
+    apd = 1 - row_products(first, second)  # for unit vectors, the mean over all pairs
+    table = table.assign(change=apd, apd=apd, prt=cosine_distances(first, second))
     if senses is not None:
-        shares = np.zeros((2, words + 1, senses.max() + 1))
-        np.add.at(shares, (side, slot, senses), 1)
-        table["sense_divergence"] = jensenshannon(*shares[:, :words], base=2, axis=1)
-    return table.join(evidence.table.set_index(table.index)), evidence.summary, evidence.sides
+        shares = _totals(np.eye(senses.max() + 1)[senses], slot, words, side, 2).sums
+        table["sense_divergence"] = jensenshannon(*shares, base=2, axis=1)
+    return table.join(evidence.table.set_index(table.index))
 
 
 def _within(usages: Usages, strata: np.ndarray) -> Usages:
     """Each use moved by the gap between its word's mean overall and its mean in that stratum."""
     frame, word = pd.DataFrame(usages.units), usages.uses["word"].to_numpy()
-    moved = Usages(usages.uses, usages.vectors)
+    moved = replace(usages)
     moved.units = (
         frame + frame.groupby(word).transform("mean") - frame.groupby([word, strata]).transform("mean")
     ).to_numpy(np.float32)

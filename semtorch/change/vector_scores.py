@@ -21,7 +21,7 @@ class Changes(NamedTuple):
 
 def score_vectors(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None = None) -> Changes:
     """Without the texts, and so without a test."""
-    table = scored_words(vectors, settings, wanted)
+    table = scored_words(vectors, settings.min_count)
     words, periods = table.index.to_numpy(copy=True), np.array(vectors.periods, object)
     sides = (table[["last_period"]].to_numpy() == periods).astype(np.int8) - (
         table[["first_period"]].to_numpy() == periods
@@ -32,7 +32,7 @@ def score_vectors(vectors: PeriodVectors, settings: ChangeSettings, wanted: list
             first, last = (vectors.counts[(sides == side).argmax(1), words] for side in (-1, 1))
             frequency = first / (first + last) * last
         table["change"] = combine(frequency, [vector_distances(vectors, words, sides)])
-    return Changes(finish_table(table, vectors, settings.min_count, wanted), "vector standing 1", {})
+    return Changes(finish_table(table, vectors, settings, wanted), "vector standing 1", {})
 
 
 def vector_distances(vectors: PeriodVectors, words: np.ndarray, sides: np.ndarray) -> np.ndarray:

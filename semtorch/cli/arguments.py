@@ -1,6 +1,5 @@
 """Arguments as people type them become overrides that Hydra reads as they were meant."""
 
-import csv
 import importlib.util
 import os
 import re
@@ -33,6 +32,7 @@ _NULL_IS_TEXT = (
     "task.targets",
 )
 _PATHS = ("data.path", "task.path", "task.counts", "change.words")  # one that exists is no list, whatever its name
+_ITEM = re.compile(r"""\s*(?:(["'])((?:\\\1|\1\1|(?!\1).)*)\1\s*|([^,]*)),""", re.DOTALL)
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
 
 
@@ -120,10 +120,13 @@ def _value(key: str, text: str, kind: Any, sweep: bool) -> str:
 
 
 def _items(text: str) -> list[str]:
-    """`[a,b]`, `a,b` or `["a,1",b]`."""
+    """`[a,b]`, `a,b` or `["a,1",b,'c d']`. A quote counts only around a whole item."""
     inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-    quote = "'" if inner.lstrip().startswith("'") else '"'
-    return [item.strip() for item in next(csv.reader([inner], skipinitialspace=True, quotechar=quote), [])]
+    items = []
+    for found in _ITEM.finditer(inner + "," if inner else ""):
+        quote, quoted_text, plain = found.groups()
+        items.append(re.sub(rf"[\\{quote}]{quote}", quote, quoted_text) if quote else plain)
+    return [item.strip() for item in items]
 
 
 def quoted(value: str | list[Any]) -> str:

@@ -73,13 +73,16 @@ def evaluate(values: dict[str, Any], in_sweep: bool) -> dict[str, Any]:
     figures = [kind.lower() for kind in ([figures] if isinstance(figures, str) else figures or [])]
     if set(figures) - set(_FIGURES):
         raise SemtorchError(f"figures={','.join(figures)} is not allowed. Choose among {','.join(_FIGURES)}, or null.")
+    from semtorch.own_files import named_files
     from semtorch.run.folder import reserving
     from semtorch.tasks.showing import as_text
 
     with nullcontext(Path(typed_out).expanduser()) if typed_out else reserving(Path("runs", name)) as out:
-        result = _run_task(name, task, checkpoint, _keywords(values), out)
+        keywords = _keywords(values)
+        inputs = named_files([*task.values(), *keywords.values()])
+        result = _run_task(name, task, checkpoint, keywords, out)
         if not TASKS[name].saves_itself:
-            result.save(out, figures=figures)
+            result.save(out, figures, inputs)
     table = result.table[_SHOWN_CHANGE_COLUMNS].head(_SHOWN_ROWS) if name == "changes" else result.table
     unscored = "No word is scored: that takes two periods with change.min_count uses of it."
     shown = result.shown if result.shown is not None else unscored if table.empty else as_text(table)

@@ -5,10 +5,11 @@ from typing import Any
 
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json, write_csv, write_json
+from semtorch.own_files import SWEEP_RECORDS, SWEEP_TABLE
 from semtorch.run.folder import holds_training, is_run
 
-TABLE = "sweep.csv"
-RECORDS = ".sweep"  # the rows, and the launcher's files
+TABLE = SWEEP_TABLE
+RECORDS = SWEEP_RECORDS  # the rows, and the launcher's files
 _SHOWN_COLUMNS = 12
 
 

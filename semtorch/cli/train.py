@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,10 +72,10 @@ def _train(values: dict[str, Any], in_sweep: bool) -> dict[str, Any] | None:
         return {"folder": str(run.path), **run.metrics}
     print_changes(run)
 
-    if terms := run.metrics.get("split_terms"):
+    if file := run.metrics.get("split_terms_file"):
         print(
-            f"Recurring terms were split, such as {', '.join(terms[:5])}. Look over {run.path}/split-terms.txt, "
-            "and give it as data.dictionary to keep them whole."
+            f"Recurring terms were split, such as {', '.join(run.metrics['split_terms'][:5])}. "
+            f"Look over {run.path / file}, and give it as data.dictionary to keep them whole."
         )
     print(f"Saved in {run.path}. Open report.html there; the whole table is changes.csv.")
     top = ", ".join(run.changes().dropna(subset="change")["word"].head(5))
@@ -95,10 +96,16 @@ def print_changes(run: "Run") -> None:
         print(few_uses if len(run.periods) > 1 else "With one period there is no change to score.")
         return
 
+    contextual, collocates = run.header["kind"] == "contextual", cache(partial(run.collocates, topn=_SHOWN_NEIGHBOURS))
+
     def neighbours(word: str, period: str) -> str:
         if word not in run[period]:
             return ""
-        nearest = ", ".join(other for other, _ in run[period].most_similar(word, topn=_SHOWN_NEIGHBOURS))
+        if contextual:  # only the targets have vectors
+            found = collocates(word)
+            nearest = ", ".join(found["collocate"][found["period"] == period])
+        else:
+            nearest = ", ".join(other for other, _ in run[period].most_similar(word, topn=_SHOWN_NEIGHBOURS))
         return f"{period}: {nearest}" if len(run.periods) > 2 else nearest
 
     top, significant = changes.head(_SHOWN_WORDS), run.metrics.get("significant_words")
@@ -125,6 +132,7 @@ def print_changes(run: "Run") -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = console.width if console.is_terminal else 200
     tested = "none was tested" if significant is None else f"{significant:,} differ significantly (q <= .05)"
-    print(f"\nOf {len(changes):,} scored words, {tested}. The top of the list, with nearest neighbours:")
+    beside = "the words that stand near each" if contextual else "nearest neighbours"
+    print(f"\nOf {len(changes):,} scored words, {tested}. The top of the list, with {beside}:")
     console.print(table)
     print()

@@ -1,9 +1,11 @@
 """Senses, their definitions and their relations: from WordNet, or from the user's table."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +18,22 @@ from semtorch.downloads import Resource, download
 from semtorch.errors import SemtorchError
 from semtorch.files import decoding, open_text
 
-WORDNET = Resource("WordNet", "https://wordnetcode.princeton.edu/3.0/WordNet-3.0.tar.gz", "11 MB", "data.path")
+
+def _is_wordnet(path: Path) -> bool:
+    """wordnet.sha256 has the files that we read. Copies of 3.0 differ in data.verb, so that has two sums."""
+    published = {tuple(line.split()) for line in (files(__package__) / "wordnet.sha256").read_text().splitlines()}
+    names, found = {name for _, name in published}, set()
+    with closing(Archive(path)) as archive:
+        for member in archive.names:
+            if Path(member).name in names and Path(member).parent.name == "dict":
+                with archive.open(member) as stream:
+                    found.add((hashlib.file_digest(stream, "sha256").hexdigest(), Path(member).name))
+    return found <= published and len(found) == len(names)
+
+
+WORDNET = Resource(
+    "WordNet", "https://wordnetcode.princeton.edu/3.0/WordNet-3.0.tar.gz", "11 MB", "data.path", _is_wordnet
+)
 _FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _POINTERS = {"!": "antonym", "&": "similar", "^": "similar", "$": "similar", "+": "related", "\\": "related"}
 _POINTERS |= {"@": "hypernym", "@i": "hypernym", "%p": "meronym", "%m": "meronym", "%s": "meronym"}

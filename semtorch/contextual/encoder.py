@@ -3,7 +3,10 @@
 import hashlib
 import json
 import logging
+import re
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -23,6 +26,8 @@ log = logging.getLogger(__name__)
 ENGLISH_ENCODER, OTHER_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 _BEST_LAYERS = {ENGLISH_ENCODER: 6, OTHER_ENCODER: 10, "google-bert/bert-base-uncased": 5}
 _MARKS = "<t> </t>"  # XL-LEXEME's
+_UNUSED_WEIGHTS = re.compile(r"(^|\.)(pooler|decoder|mask_emb)(\.|$)")
+_TRIAL_TEXTS = ("a word", "a few more words than that, 1 2 3")
 _MOST_TOKENS = 512
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
 _SECONDS_BETWEEN_LINES = 30
@@ -30,6 +35,21 @@ _SECONDS_BETWEEN_LINES = 30
 
 class _LayerReached(Exception):
     pass
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+
+
+def _check_whole(name: str, missing_weights: Iterable[str], tokenizer: Any) -> None:
+    """transformers fills in what a folder lacks, with random weights or an empty vocabulary."""
+    if missing := sorted(key for key in missing_weights if not _UNUSED_WEIGHTS.search(key)):
+        raise SemtorchError(
+            f"The encoder {name} lacks {len(missing):,} of its weights, such as {missing[0]}, which would be random. "
+            "Download or save it again, or choose another model.encoder."
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise SemtorchError(f"The encoder {name} has no vocabulary. Save its tokenizer in the same folder.")
 
 
 class Encoder:
@@ -49,12 +69,15 @@ class Encoder:
         dtype = half if self.device.type == "cuda" else torch.float32
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-            model = transformers.AutoModel.from_pretrained(source, dtype=dtype, trust_remote_code=False)
-        except (OSError, ValueError) as error:
+            model, loading = transformers.AutoModel.from_pretrained(
+                source, dtype=dtype, trust_remote_code=False, output_loading_info=True
+            )
+        except Exception as error:  # a missing file, a missing library, weights of the wrong size, ...
             raise SemtorchError(
-                f"The encoder {name} cannot be loaded ({str(error).splitlines()[0][:200]}). "
+                f"The encoder {name} cannot be loaded ({_first_line(error)}). "
                 "Give the name of a Hugging Face encoder, or a folder that holds one."
             ) from None
+        _check_whole(name, loading["missing_keys"], self.tokenizer)
         self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).to(self.device).eval()
         wants_marks = set(_MARKS.split()) <= self.tokenizer.get_added_vocab().keys() or "xl-lexeme" in name.lower()
         self.marks = (_MARKS * wants_marks if settings.marks is None else settings.marks).split()
@@ -63,16 +86,33 @@ class Encoder:
         self.layer = usual if settings.layer is None else settings.layer
         if self.layer > depth:
             raise SemtorchError(f"model.layer={self.layer} is past the end of {name}. Choose 0 to {depth}.")
-        positions = getattr(model.config, "max_position_embeddings", _MOST_TOKENS) - 2  # RoBERTa reserves two
-        self.most_tokens = min(self.tokenizer.model_max_length, positions, _MOST_TOKENS)
+        positions = getattr(model.config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two; XLNet has no limit
+        self.most_tokens = min(
+            limit for limit in (self.tokenizer.model_max_length, positions, _MOST_TOKENS) if limit > 0
+        )
+        self._try_out(name, depth)
 
-        lists = [m for m in self.model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth]
-        if lists and self.layer < depth:
-            lists[0][self.layer].register_forward_pre_hook(self._stop, with_kwargs=True)
         # A name can come to mean other weights, so the cache goes by them. A pooler is unused, and often random.
         used = [part for name, part in self.model.named_parameters() if "pooler" not in name]
         weights = [float(part.detach().flatten()[::97].double().sum()) for part in used]
         self.identity = [name, self.layer, self.marks, str(dtype), [f"{total:.5g}" for total in weights]]
+
+    def _try_out(self, name: str, depth: int) -> None:
+        """Refuse a model that cannot encode a text. Then skip the later layers, if that changes nothing."""
+        layers = [m for m in self.model.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == depth]
+        try:
+            trial = [self._pieces(text, 0, len(text)) for text in _TRIAL_TEXTS]
+            whole = self._embed_batch(trial)
+        except Exception as error:
+            raise SemtorchError(
+                f"The encoder {name} cannot encode a text ({_first_line(error)}). Choose another model.encoder."
+            ) from None
+        if layers and self.layer < depth:
+            hook = layers[0][self.layer].register_forward_pre_hook(self._stop, with_kwargs=True)
+            with suppress(RuntimeError, KeyError):  # XLNet's layers take the batch as their second dimension
+                if torch.allclose(self._embed_batch(trial), whole, atol=1e-3, rtol=1e-2):
+                    return
+            hook.remove()
 
     @staticmethod
     def _stop(_: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -112,10 +152,17 @@ class Encoder:
         if self.marks:
             marked = f"{self.marks[0]} {text[start:end]} {self.marks[1]}"
             text, end = text[:start] + marked + text[end:], start + len(marked)
-        encoded = self.tokenizer(text, return_offsets_mapping=True, return_special_tokens_mask=True)
-        ids, offsets = torch.tensor(encoded["input_ids"]), torch.tensor(encoded["offset_mapping"]).view(-1, 2)
-        special = torch.tensor(encoded["special_tokens_mask"]).bool()
-        target = (offsets[:, 0] < end) & (offsets[:, 1] > start) & ~special
+        has_offsets = getattr(self.tokenizer, "is_fast", False)
+        encoded = self.tokenizer(text, return_offsets_mapping=has_offsets, return_special_tokens_mask=True)
+        ids, special = torch.tensor(encoded["input_ids"]), torch.tensor(encoded["special_tokens_mask"]).bool()
+        if has_offsets:
+            offsets = torch.tensor(encoded["offset_mapping"]).view(-1, 2)
+            target = (offsets[:, 0] < end) & (offsets[:, 1] > start) & ~special
+        else:  # count the pieces before the target and after it
+            before, after = (len(self.tokenizer.tokenize(part)) for part in (text[:start].rstrip(), text[end:]))
+            place, pieces = (~special).cumsum(0) - 1, int((~special).sum())
+            first = min(before, pieces - 1)
+            target = (place >= first) & (place < max(pieces - after, first + 1)) & ~special
         if not target.any():
             raise SemtorchError(f"The encoder's tokenizer drops {text[start:end]!r}. Choose another model.encoder.")
         distance = (torch.arange(len(ids)) - target.nonzero().float().mean()).abs() * ~special
@@ -136,4 +183,5 @@ class Encoder:
             hidden = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states[self.layer]
         except _LayerReached as reached:
             hidden = reached.args[0]
+        hidden = hidden[:, : ids.shape[1]]  # Longformer pads to its window
         return (hidden.float() * pooled[:, :, None]).sum(1) / pooled.sum(1, keepdim=True)

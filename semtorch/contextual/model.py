@@ -3,10 +3,13 @@
 import logging
 from dataclasses import replace
 
+import numpy as np
+
 from semtorch.compute import Compute
 from semtorch.contextual.encoder import ENGLISH_ENCODER, OTHER_ENCODER, Encoder
-from semtorch.contextual.uses import choose_targets, sample_uses
+from semtorch.contextual.uses import REFERENCE_USES, choose_reference, choose_targets, sample_uses
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.repeated_passages import find_repeated_tokens
 from semtorch.settings import ModelSettings, TrainSettings
 from semtorch.vectors.usages import Usages
 
@@ -25,10 +28,16 @@ class ContextualModel:
         targets = choose_targets(corpus, settings, wanted)
         self.encoder, self.corpus, self.compute = Encoder(name, model, compute), corpus, compute
         self.settings: ModelSettings = replace(model, encoder=name, layer=self.encoder.layer)
-        self.uses = sample_uses(corpus, targets, model.uses, model.context, compute.seed)
+        repeated, ordinary = find_repeated_tokens(corpus, compute.seed), choose_reference(corpus, compute.seed)
+        self.uses = sample_uses(corpus, targets, repeated, model.uses, model.context, compute.seed)
+        self.reference = sample_uses(
+            corpus, ordinary if len(ordinary) else np.arange(1), repeated, REFERENCE_USES, model.context, compute.seed
+        )
         described = f"{len(self.uses):,} uses of {len(targets):,} words"
         log.info("Embedding %s with %s, layer %d, on %s.", described, name, self.encoder.layer, compute.device.type)
 
     def embed(self) -> Usages:
+        cache = self.corpus.store.cache("usage-vectors")
         with self.compute.torch_threads():
-            return Usages(self.uses, self.encoder.embed_cached(self.uses, self.corpus.store.cache("usage-vectors")))
+            reference = Usages(self.reference, self.encoder.embed_cached(self.reference, cache))
+            return Usages(self.uses, self.encoder.embed_cached(self.uses, cache), reference)

@@ -12,6 +12,7 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import TrainSettings
 
 _FUNCTION_WORDS = 150  # the most frequent words, which are not chosen as targets unasked
+_REFERENCE_WORDS, _REFERENCE_RANKS, REFERENCE_USES = 48, 1000, 6  # the last for each word and period
 _POS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|adj|adv)\b")  # SemEval's, which no encoder has seen
 
 
@@ -30,12 +31,25 @@ def choose_targets(corpus: Corpus, settings: TrainSettings, wanted: list[str] | 
     return targets
 
 
-def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, seed: int) -> pd.DataFrame:
-    """Up to `most` uses of each word in each period: word, period, document, text, and the target's start and end."""
-    store, random, kept = corpus.store, np.random.default_rng(seed), pd.DataFrame()
+def choose_reference(corpus: Corpus, seed: int) -> np.ndarray:
+    """Ordinary words of all periods. They show what the encoder's vectors share, and each period's style."""
+    usual = np.flatnonzero((corpus.counts >= REFERENCE_USES).sum(axis=0) == len(corpus.periods))
+    skipped = min(_FUNCTION_WORDS, max(0, len(usual) - _REFERENCE_WORDS))
+    return np.random.default_rng(seed).permutation(usual[skipped : skipped + _REFERENCE_RANKS])[:_REFERENCE_WORDS]
+
+
+def sample_uses(
+    corpus: Corpus, targets: np.ndarray, repeated: np.ndarray, most: int, context: int, seed: int
+) -> pd.DataFrame:
+    """Up to `most` uses of each word in each period, whatever the other targets; none that is `repeated` (tokens,).
+
+    The columns are word, period, document, position, text, and the target's start and end in that.
+    """
+    store, kept = corpus.store, pd.DataFrame()
     for found in scan(corpus, np.isin(corpus.word_of_type, targets)):
-        kept = pd.concat([kept, found.assign(lot=random.random(len(found)))])
-        kept = kept.sort_values("lot").groupby(["word", "period"]).head(most)
+        found = found[~repeated[found["position"]]]
+        lots = pd.util.hash_array(pd.util.hash_array(found["position"].to_numpy()) + np.uint64(seed))
+        kept = pd.concat([kept, found.assign(lot=lots)]).sort_values("lot").groupby(["word", "period"]).head(most)
 
     uses, windows = kept.sort_values(["document", "position"], ignore_index=True), []
     documents, firsts = np.unique(uses["document"], return_index=True)
@@ -55,4 +69,4 @@ def sample_uses(corpus: Corpus, targets: np.ndarray, most: int, context: int, se
             )
             windows.append((left + target + right, len(left), len(left) + len(target)))
     uses[["text", "start", "end"]] = pd.DataFrame(windows)
-    return uses.drop(columns=["position", "lot"])
+    return uses.drop(columns="lot")

@@ -79,7 +79,9 @@ class Archive:
 
     def _opened(self) -> Any:
         if self._handle is None:
-            self._handle = (zipfile.ZipFile if self.path.suffix.lower() == ".zip" else tarfile.open)(self.path)
+            self._handle = (zipfile.ZipFile if ".zip" in map(str.lower, self.path.suffixes) else tarfile.open)(
+                self.path
+            )
         return self._handle
 
     def _list(self) -> None:

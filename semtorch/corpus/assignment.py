@@ -8,11 +8,11 @@ import pandas as pd
 
 from semtorch.corpus.dates import Precision
 from semtorch.corpus.periods import (
+    MOST_CUT,
     MOST_PERIODS,
     Span,
     choose_spans,
     label,
-    last_days,
     spans_from_edges,
     spans_from_step,
 )
@@ -97,18 +97,27 @@ def _locate(selection: Selection, spans: list[Span] | None, settings: DataSettin
     if not dated.any():
         selection.check_losses(settings.max_unusable)
     days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
+    lengths = store.documents["length"].to_numpy()
     if settings.period is not None:
         spans = spans_from_step(settings.period, days[dated])
     elif spans is None:
-        spans = choose_spans(days[dated], precisions[dated], selection.sizes[dated])
+        spans = choose_spans(days[dated], precisions[dated], selection.sizes[dated], lengths=lengths[dated])
     edges = np.ravel(spans)
     slot = np.searchsorted(edges, days, "right")  # odd inside a period, even in a gap
-    straddles = dated & (slot != np.searchsorted(edges, last_days(days, precisions), "right"))
-    if straddles.any():
-        precision = Precision(precisions[straddles.argmax()]).name.lower()
+    straddles = dated & (slot != np.searchsorted(edges, store.last_days, "right"))
+    setting = "data.period" if settings.period else "data.periods"
+    if (too_coarse := straddles & (lengths == 1)).any():
+        precision = Precision(precisions[too_coarse.argmax()]).name.lower()
         raise SemtorchError(
-            f"{'data.period' if settings.period else 'data.periods'} is finer than the dates: "
-            f"{store.place(straddles.argmax())} is dated only to the {precision}. Use periods of whole {precision}s."
+            f"{setting} is finer than the dates: {store.place(too_coarse.argmax())} is dated only to the {precision}. "
+            f"Use periods of whole {precision}s."
         )
+    if straddles.sum() > MOST_CUT * dated.sum():
+        raise SemtorchError(
+            f"{setting} cuts through the dates of {straddles.sum() / dated.sum():.0%} of the documents: "
+            f"{store.place(straddles.argmax())} is dated {store.date(straddles.argmax())}. "
+            "Use periods that hold whole ranges."
+        )
+    selection.leave_out("dated across an edge", straddles)
     selection.leave_out("outside the periods", slot % 2 == 0)
     return spans, slot // 2

@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from semtorch.corpus.cleaning import clean
-from semtorch.corpus.dating import date_records, url_date
+from semtorch.corpus.cleaning import clean, with_plain_lines, without_links
+from semtorch.corpus.date_ranges import DateRange
+from semtorch.corpus.dating import date_records, settle_short_years, url_date
 from semtorch.corpus.encoder import Pieces, cut_at_spaces
 from semtorch.corpus.readers.records import MOST_CHARACTERS, Record, too_long
 from semtorch.corpus.sources import Inputs, Source
 from semtorch.corpus.store import TEXT_SCHEMA
-from semtorch.corpus.survey import survey
+from semtorch.corpus.survey import survey, typography
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.corpus.words import STOP
 from semtorch.settings import DataSettings
@@ -40,13 +41,21 @@ class Reading:
 
     def __init__(self, inputs: Inputs, settings: DataSettings, tokenizer: Tokenizer) -> None:
         self._inputs, self._settings, self._tokenizer = inputs, settings, tokenizer
-        self._columns = {"source": array("i"), "line": array("q"), "day": array("i"), "precision": array("b")}
+        self._columns = {"source": array("i"), "line": array("q")}
+        self._columns |= {"day": array("i"), "precision": array("b"), "length": array("i")}
         self._faults: dict[int, str] = {}
+        self._short_years: dict[int, str] = {}
+        self._taken: dict[tuple[str | None, str | None], None] = {}  # where the texts and the dates were found
         self.sources: list[dict[str, Any]] = []
 
     def documents(self) -> pd.DataFrame:
         frame = pd.DataFrame({name: np.array(values) for name, values in self._columns.items()})
+        self._faults |= settle_short_years(frame, self._short_years, self._inputs.sources)
         return frame.assign(fault=pd.Series(self._faults, dtype="string").reindex(frame.index))
+
+    def columns_taken(self) -> dict[str, list[str]]:
+        texts, dates = ([name for name in dict.fromkeys(names) if name] for names in zip(*self._taken, strict=True))
+        return {"text_columns": texts, "date_columns": dates}
 
     def batches(self) -> Iterator[Batch]:
         gathered = self._gathered()
@@ -81,6 +90,7 @@ class Reading:
             if record.fault:
                 self._faults[first + len(lines)] = record.fault
             lines.append(record.line)
+            self._taken[record.text_column, record.date_column] = None
             written.append(record.date if record.text else record.date and "")
             in_urls.append(url_date(record.columns) if record.date is None else None)
             yield record
@@ -88,10 +98,12 @@ class Reading:
         self._faults |= {first + index: fault for index, fault in dated.unreadable.items()}
         self._columns["source"].extend([len(self.sources)] * len(lines))
         self._columns["line"].extend(lines)
-        self._columns["day"].extend(date.day for date in dated.dates)
-        self._columns["precision"].extend(date.precision for date in dated.dates)
+        for place, name in enumerate(DateRange._fields):
+            self._columns[name].extend(date[place] for date in dated.dates)
+        self._short_years |= {first + index: text for index, text in dated.short_years.items()}
         self.sources.append({"name": source.name, "entry": source.entry, "by_line": source.by_line})
         self.sources[-1] |= {"by_url": True} if dated.by_url else {}
+        self.sources[-1] |= {"by_name": True} if dated.by_name else {}
 
     def _prepare(self, records: list[Record]) -> Batch:
         try:
@@ -104,8 +116,10 @@ class Reading:
         tokenizer, texts = self._tokenizer, [record.text for record in records]
         stored = pa.array(texts, pa.large_string())
         found = survey(stored)
-        if self._settings.clean and not tokenizer.verbatim and found.suspect.any():
+        if self._settings.clean and not tokenizer.verbatim:
             cleaned = [clean(text) if suspect else text for text, suspect in zip(texts, found.suspect, strict=True)]
+            if self._settings.reading_version > 2:
+                cleaned = _mended(cleaned, stored if cleaned == texts else pa.array(cleaned, pa.large_string()))
             if cleaned != texts:
                 texts, stored = cleaned, pa.array(cleaned, pa.large_string())
                 found = survey(stored)
@@ -120,3 +134,13 @@ class Reading:
         wrapped = np.array([not tokenizer.verbatim and STOP.search(text) is not None for text in spaced])
         pieces = cut_at_spaces(stored if spaced == texts else pa.array(spaced, pa.large_string()), wrapped)
         return Batch(pieces, pa.table([stored, [record.columns for record in records]], schema=TEXT_SCHEMA), segmented)
+
+
+def _mended(texts: list[str], stored: pa.LargeStringArray) -> list[str]:
+    found, texts = typography(stored), texts.copy()
+    double_spaced = found.double_spaced()
+    for index in np.flatnonzero(double_spaced | (found.odd_breaks > 0)):
+        texts[index] = with_plain_lines(texts[index], double_spaced[index])
+    for index in np.flatnonzero(found.links):
+        texts[index] = without_links(texts[index])
+    return texts

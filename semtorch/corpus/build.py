@@ -23,7 +23,8 @@ from semtorch.settings import DataSettings
 
 log = logging.getLogger(__name__)
 
-_READER_VERSION = [1, 1]  # raise it when the same files would be read differently, so cached stores are not reused
+_FINGERPRINT_PREFIX = [1, 1]
+_DOTLESS_I = ("tr", "tur", "az", "aze", "crh", "gag")
 _CHINESE = dict.fromkeys(("zh", "zho", "chi", "cmn", "yue", "cn"), "zh") | {"lzh": "lzh"}
 
 
@@ -66,9 +67,11 @@ def _tokenizer(inputs: Inputs, settings: DataSettings) -> Tokenizer:
     if settings.tokens != "form" and (not all(annotated) or settings.dictionary):
         raise SemtorchError(f"data.tokens={settings.tokens} needs CoNLL-U files alone, and takes no data.dictionary.")
     verbatim = settings.tokenized or all(annotated)
-    language = _CHINESE.get((settings.language or "zh").lower().replace("_", "-").partition("-")[0])
+    code = (settings.language or "zh").lower().replace("_", "-").partition("-")[0]
+    language, dotless_i = _CHINESE.get(code), code in _DOTLESS_I and settings.reading_version > 2
     terms = (*read_terms(settings.dictionary), *(t for t in inputs.targets if language and not t.isascii()))
-    return Tokenizer(settings.lowercase, None if verbatim else language, bool(settings.simplify), verbatim, terms)
+    language = None if verbatim else language
+    return Tokenizer(settings.lowercase, language, bool(settings.simplify), verbatim, terms, dotless_i)
 
 
 def _last_day(until: object) -> int:
@@ -94,13 +97,21 @@ def fingerprint(inputs: Inputs, settings: DataSettings) -> str:
         "own script": settings.simplify is False,
         "declared encodings": not settings.encoding
         and any(s.format in ("xml", "html", "sogou") for s in inputs.sources),
+        "reading": settings.reading_version > 2 and settings.reading_version,
     }
     reading += [[name, value] for name, value in options.items() if value]
     files = []
     for sources in inputs.by_file():
         digest = sources[0].digest(settings)
         files += [(source.name, source.entry, source.by_line, digest) for source in sources]
-    identity = [*_READER_VERSION, _tokenizer(inputs, settings).spec(), reading, inputs.entries, inputs.targets, files]
+    identity = [
+        *_FINGERPRINT_PREFIX,
+        _tokenizer(inputs, settings).spec(),
+        reading,
+        inputs.entries,
+        inputs.targets,
+        files,
+    ]
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
 
 
@@ -122,6 +133,7 @@ def _build(folder: Path, inputs: Inputs, settings: DataSettings) -> None:
             "format": store.FORMAT,
             "format_version": store.FORMAT_VERSION,
             "fingerprint": folder.name,
+            "reading_version": settings.reading_version,
             "entries": inputs.entries,
             "targets": inputs.targets,
             **findings,

@@ -1,4 +1,4 @@
-"""Taking markup, entities and control characters out of a text."""
+"""Taking markup, entities, control characters, links and the marks of typesetting out of a text."""
 
 import html
 import html.entities
@@ -19,6 +19,17 @@ _MARKUP = re.compile(
 _ENTITY = re.compile(r"&(?:amp[;；])*+(?:(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30})[;；]|(?<=[;；]))")
 _INVISIBLE = re.compile(r"\x1b\[[\d;?]*+[a-zA-Z]|[\x00-\x08\x0e-\x1b\x7f]")
 _PARTING = re.compile(r"[\x1c-\x1f\x80-\x9f]")
+# Chinese text follows an address with no space, so that ends one.
+_REST_OF_LINK = r"""(?:[.,;:!?()\[\]'*]*+(?![.,;:!?()\[\]'*"<>])[!-~\u00c0-\u1fff])*+"""
+_LINK = re.compile(
+    rf"(?:(?i:https?|ftp)://|(?<![a-zA-Z])www\.(?=\w)){_REST_OF_LINK}"
+    r"|(?<![\w.+@-])(?:[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
+    rf"|(?:[\w-]++\.)+(?:(?:com|org|net|gov|edu)(?:\.[a-z][a-z])?\b|[a-z][a-z](?=/\w))(?:/{_REST_OF_LINK})?)",
+    re.ASCII,
+)
+_OMISSION = "[…]"
+_LINE_END_HYPHEN = re.compile(r"[\u00ac\u00ad\u2010\u2011\u2e17](?=[ \t\r]*+\n)")
+_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 
 
 def clean(text: str) -> str:
@@ -32,6 +43,20 @@ def clean(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_character_for, text)
     return _PARTING.sub(" ", _INVISIBLE.sub("", text))
+
+
+def without_links(text: str) -> str:
+    """
+    >>> without_links("See https://a.org/x?y=1, (bit.ly/3x) or me@a.org. 见www.a.cn/新闻")
+    'See […], ([…]) or […]. 见[…]新闻'
+    """
+    return _LINK.sub(_OMISSION, text)
+
+
+def with_plain_lines(text: str, double_spaced: bool) -> str:
+    """One kind of line break, and one kind of hyphen before it."""
+    text = _LINE_END_HYPHEN.sub("-", text.replace("\r\n", "\n"))
+    return _BLANK_LINE.sub("\n", text) if double_spaced else text
 
 
 def gap_for_tag(name: str) -> str:

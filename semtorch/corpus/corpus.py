@@ -100,15 +100,27 @@ class Corpus:
         """The documents of one period, or of all."""
         return np.flatnonzero(self.document_period != LEFT_OUT if period is None else self.document_period == period)
 
+    def content_hashes(self, documents: np.ndarray, seed: int) -> np.ndarray:
+        """A random order that the order of the files plays no part in: from each length and sixteen of the words."""
+        start, stop = self.store.document_offsets[documents], self.store.document_offsets[documents + 1]
+        hashes = pd.util.hash_array(stop - start) + np.uint64(seed)
+        for sixteenth in range(16):
+            words = self.word_of_type[self.store.tokens[start + (stop - start) * sixteenth // 16]]
+            hashes = pd.util.hash_array(hashes + words.astype(np.uint64))
+        return hashes
+
     def account(self) -> dict[str, Any]:
         """What became of the input, for metrics.json."""
+        manifest = self.store.manifest
         return {
+            "text_column": ", ".join(manifest.get("text_columns", ())) or None,
+            "date_column": ", ".join(manifest.get("date_columns", ())) or None,
             "documents_read": len(self.document_period),
             "documents_kept": len(self.documents()),
             "documents_left_out": self.left_out,
             "left_out_examples": self.left_out_examples,
-            "cleaned": "boilerplate" in self.store.manifest,
-            "boilerplate": self.store.manifest.get("boilerplate"),
+            "cleaned": "boilerplate" in manifest,
+            "boilerplate": manifest.get("boilerplate"),
             "words_per_period": dict(zip(self.periods, self.period_sizes.tolist(), strict=True)),
         }
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -82,6 +83,12 @@ _NAMED_MONTH = re.compile(
     r"(?:[^\W\d]+\.?,? )??(?:(\d{1,2})(?:st|nd|rd|th|er|\.)?[ /-]?(?:de |of )?)?([^\W\d]{3,})\.?"
     r"(?: (\d{1,2})(?:st|nd|rd|th)?)?(?:,| de)?[ /-]?(\d{4}|(?<=\D)\d{3})"
 )
+_AROUND_A_YEAR = re.compile(
+    r"\b(anno|an|dom(ini)?|printed|gedruckt|in|im|en|the|year|yeare|yeere|jahre?|année|año|of|our|lord|circa|ca|"
+    r"spring|summer|autumn|fall|winter)\b|\bl'|\ba\.d\b|(?<=\d)[][().,;:? ]+$|(?<!\d)[][().,;:? ]+|[][().,;:? ]+(?!\d)"
+)
+_ROMAN = {"m": 1000, "d": 500, "c": 100, "l": 50, "x": 10, "v": 5, "i": 1, "j": 1}
+_EBOOK = re.compile(r"(?<![^/])(pg\d+|\d+-0)\.[\w.]+$")  # Project Gutenberg's numbers
 _NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?(?:e\+?\d\d)?")
 _EXCEL_EPOCH, _LAST_EXCEL_DAY = -25569, 73050  # 1899-12-30; 2099-12-31 as Excel counts
 _IN_PATH = re.compile(
@@ -127,18 +134,20 @@ def day_number(moment: np.datetime64) -> int:
     return int(moment.astype("datetime64[D]").astype(np.int64))
 
 
-def write_date(date: Date) -> str | None:
-    """
-    >>> [write_date(parse_date(text)) for text in ("July 2012", "-91", "636", "")]
-    ['2012-07', '91 BCE', '636', None]
+def write_date(date: Date, length: int = 1) -> str | None:
+    """`length` counts the years, months or days of a range.
+
+    >>> [write_date(parse_date(text)) for text in ("July 2012", "-91", "636", "")], write_date(make_date(1990), 10)
+    (['2012-07', '91 BCE', '636', None], '1990/1999')
     """
     if date.precision == Precision.UNDATED:
         return None
-    text = str(np.datetime64(int(date.day), "D").astype(f"datetime64[{NUMPY_UNITS[date.precision]}]"))
-    return text.lstrip("-0") + " BCE" * text.startswith("-")
+    first = np.datetime64(int(date.day), "D").astype(f"datetime64[{NUMPY_UNITS[date.precision]}]")
+    ends = map(str, dict.fromkeys([first, first + int(length) - 1]))
+    return "/".join(f"{end.lstrip('-0')} BCE" if end.startswith("-") else end.lstrip("0") for end in ends)
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     text = _TIME.sub(lambda time: time[1] or "", text if text.isascii() else _HAN_NUMBER.sub(_in_digits, text))
     return _DECORATION.sub("", text)
@@ -155,7 +164,7 @@ def parse_date(text: str, style: Style = Style()) -> Date:  # noqa: B008
     >>> parse_date("2 Jan 1970"), parse_date("一九七一年").day
     (Date(day=1, precision=<Precision.DAY: 3>), 365)
     """
-    return _parse_tidy(_tidy((date_in_url(text) or "") if "://" in text else text), style)
+    return _parse_tidy(tidy((date_in_url(text) or "") if "://" in text else text), style)
 
 
 def is_date(text: str) -> bool:
@@ -195,6 +204,21 @@ def _parse_tidy(text: str, style: Style) -> Date:
         months = [number for number, names in enumerate(_MONTHS, 1) if f" {found[2]}" in f" {names}"]
         if len(months) == 1:
             return make_date(found[4], months[0], found[1] or found[3])
+    return make_date(_year_of_imprint(text))
+
+
+def _year_of_imprint(text: str) -> int:
+    """As title pages and catalogues give it. What a cataloguer added in brackets comes last, and is right.
+
+    >>> [_year_of_imprint(text) for text in ("anno dom. 1660.", "1780 [i.e. 1781", "m.dc.lxx.", "spring 1990")]
+    [1660, 1781, 1670, 1990]
+    """
+    rest = _AROUND_A_YEAR.sub("", text)
+    if found := re.fullmatch(r"[mdclxvij]*(\d{4})", rest) or re.fullmatch(r"\d{4}ie(\d{4})", rest):
+        return int(found[1])
+    if re.fullmatch(r"m(cm|cd|d?c{,4})(xc|xl|l?x{,4})(ix|iv|v?[ij]{,4})", rest) and len(rest) > 2:
+        values = [_ROMAN[letter] for letter in rest]
+        return sum(-value if value < following else value for value, following in pairwise([*values, 0]))
     raise ValueError("not a known spelling")
 
 
@@ -209,11 +233,11 @@ def _counted_date(ticks: float, ticks_per_day: int) -> Date:
 
 def infer_style(texts: Sequence[str], day_first: bool | None) -> Style:
     """A day over 12 settles the order of dates like 6/7/2012, and the usual size of numbers says what they count."""
-    tidy = [_tidy(text) for text in texts]
-    for found in filter(None, map(_YEAR_LAST.fullmatch, tidy)):
+    plain = [tidy(text) for text in texts]
+    for found in filter(None, map(_YEAR_LAST.fullmatch, plain)):
         if day_first is None and max(int(found[1]), int(found[2])) > 12:
             day_first = int(found[1]) > 12
-    numbers = [0 if _COMPACT.fullmatch(text) else abs(float(text)) for text in tidy if _NUMBER.fullmatch(text)]
+    numbers = [0 if _COMPACT.fullmatch(text) else abs(float(text)) for text in plain if _NUMBER.fullmatch(text)]
     usual = float(np.quantile(numbers, 0.6, method="higher")) if numbers else 0
     if usual >= 1e7:
         return Style(day_first, 86_400 * 1000 ** int(max(0, np.log10(usual) - 7) // 3))
@@ -234,18 +258,14 @@ def date_in_url(url: str) -> str | None:
     return None
 
 
-def are_sessions(texts: Sequence[str]) -> bool:
-    """Whether dates like 2002-03 and 2003-04 are really pairs of years, which look like months."""
-    found = [re.fullmatch(r"(\d{4})[-/](\d\d)", text) for text in map(_tidy, texts) if text not in _MISSING]
-    return len(found) > 1 and all(pair and (int(pair[1]) + 1) % 100 == int(pair[2]) for pair in found)
-
-
 def dates_in_names(names: Sequence[str]) -> list[Date]:
     """The date in each relative path, such as `1990/a.txt` or `news-2012-07-06.txt`."""
 
     def shape(name: str) -> str:
         return re.sub(r"\d+", "0", name)
 
+    if any(map(_EBOOK.search, names)):
+        names = [re.sub(r"(?<![^/])(pg)?\d+(-[08])?(?=[./][^/]*$)", "", name) for name in names]
     # A folder for a decade, or a span of years, dates only the files that have no date of their own.
     own = [_date_in_name(_SPAN_OF_YEARS.sub("", name)) for name in names]
     dates = [_date_in_name(name) if date == UNDATED else date for name, date in zip(names, own, strict=True)]

@@ -1,5 +1,6 @@
 """Texts become token ids. They are cut at spaces and hashed, so the tokenizer sees each distinct piece only once."""
 
+import re
 from array import array
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.corpus.words import SENTENCE_END
 from semtorch.jit import compiled
 
-_END_ID, _LINE_ID = -1, -2
+_END_ID, _LINE_ID, _HYPHEN_ID, _OPEN_HYPHEN_ID = -1, -2, -3, -4
+_HYPHEN = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_]|$)")
 _WRAP, _BREAK = 0, 1  # the hashes of a line break inside a sentence, and of one that ends it
 _MOST_KNOWN_PIECES = 4_000_000
 
@@ -27,9 +29,12 @@ class Pieces(NamedTuple):
 
 class Encoded(NamedTuple):
     tokens: np.ndarray
-    sentence_ends: np.ndarray  # positions in `tokens`
-    line_ends: np.ndarray
-    text_ends: np.ndarray
+    # The rest are positions in `tokens`: of what follows each sentence, line, document or hyphen.
+    sentences: np.ndarray
+    lines: np.ndarray
+    documents: np.ndarray
+    hyphens: np.ndarray  # between two letters
+    open_hyphens: np.ndarray  # between a letter and white space
 
 
 def cut_at_spaces(texts: pa.LargeStringArray, wrapped: np.ndarray) -> Pieces:
@@ -43,8 +48,9 @@ def cut_at_spaces(texts: pa.LargeStringArray, wrapped: np.ndarray) -> Pieces:
 class Encoder:
     """Gives ids to forms (words in their own case) in order of first appearance."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, find_hyphens: bool) -> None:
         self._split, self._id_of = tokenizer.forms_and_stops, {SENTENCE_END: _END_ID}
+        self._find_hyphens = find_hyphens
         self._forget_pieces()
 
     def _forget_pieces(self) -> None:
@@ -70,8 +76,12 @@ class Encoder:
 
         data, id_of = pieces.data.data, self._id_of
         for start, stop in pieces.spans[new].tolist():
-            for form in self._split(str(data[start:stop], "utf-8")):
-                self._ids.append(id_of.setdefault(form, len(id_of) - 1))
+            text = str(data[start:stop], "utf-8")
+            for number, part in enumerate(_HYPHEN.split(text) if "-" in text and self._find_hyphens else (text,)):
+                if number:
+                    self._ids.append(_HYPHEN_ID if part else _OPEN_HYPHEN_ID)
+                for form in self._split(part):
+                    self._ids.append(id_of.setdefault(form, len(id_of) - 1))
             self._id_offsets.append(len(self._ids))
         ids, offsets = np.frombuffer(self._ids, np.int32), np.frombuffer(self._id_offsets, np.int64)
         return Encoded(*_expand(pieces.order, pieces.text_ends, offsets[piece], offsets[piece + 1], ids))
@@ -135,6 +145,8 @@ def _expand(
         most += stops[piece] - firsts[piece]
     tokens, text_ends = np.empty(most, np.int32), piece_ends.copy()
     sentence_ends, line_ends = np.empty(most, np.int64), np.empty(most, np.int64)
+    hyphens, open_hyphens = np.empty(most, np.int64), np.empty(most, np.int64)
+    closed = opened = 0
     count = sentences = lines = sentence_start = line_start = index = 0
     for text, piece_end in enumerate(piece_ends):
         while index <= piece_end:
@@ -150,6 +162,19 @@ def _expand(
                 elif ids[place] == _LINE_ID and count > line_start:
                     line_ends[lines] = line_start = count
                     lines += 1
+                elif ids[place] == _HYPHEN_ID:
+                    hyphens[closed] = count
+                    closed += 1
+                elif ids[place] == _OPEN_HYPHEN_ID:
+                    open_hyphens[opened] = count
+                    opened += 1
             index += 1
         text_ends[text], index = count, piece_end
-    return tokens[:count], sentence_ends[:sentences], line_ends[:lines], text_ends
+    return (
+        tokens[:count],
+        sentence_ends[:sentences],
+        line_ends[:lines],
+        text_ends,
+        hyphens[:closed],
+        open_hyphens[:opened],
+    )

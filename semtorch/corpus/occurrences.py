@@ -8,6 +8,7 @@ import pandas as pd
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
 
 _SCANNED_TOKENS = 1 << 22
+_SHORT_LINE_TOKENS, _OTHER_LAYOUT = 20, 1.5  # the ratio between two files' mean lines
 
 
 def scan(corpus: Corpus, is_wanted: np.ndarray) -> Iterator[pd.DataFrame]:
@@ -19,6 +20,23 @@ def scan(corpus: Corpus, is_wanted: np.ndarray) -> Iterator[pd.DataFrame]:
         found = {"position": positions, "document": documents, "period": corpus.document_period[documents]}
         uses = pd.DataFrame(found | {"word": corpus.word_of_type[tokens[positions]]})
         yield uses[uses["period"] != LEFT_OUT]
+
+
+def lines_are_wrapped(corpus: Corpus) -> bool:
+    """Whether each line is a document, and some period's lines are short and far shorter than another's."""
+    if not all(source["by_line"] for source in corpus.store.manifest["sources"]):
+        return False
+    lengths = corpus.period_sizes / np.bincount(corpus.document_period[corpus.documents()])
+    return lengths.min() < min(_SHORT_LINE_TOKENS, lengths.max() / _OTHER_LAYOUT)
+
+
+def passages_of(corpus: Corpus, documents: np.ndarray, across_lines: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Where some documents, in rising order, start and stop. With `across_lines`, those that touch are one passage."""
+    starts, stops = corpus.store.document_offsets[documents], corpus.store.document_offsets[documents + 1]
+    if not across_lines:
+        return starts, stops
+    apart = starts[1:] != stops[:-1]
+    return starts[np.append(True, apart)], stops[np.append(apart, True)]
 
 
 def sentence_bounds(corpus: Corpus, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from semtorch.corpus.dates import NUMPY_UNITS, Precision, is_date, parse_date
 from semtorch.errors import NotFoundError, SemtorchError
 
 MOST_PERIODS = 2000
+MOST_CUT = 0.1  # the share of documents that may be left out because an edge cuts their range of dates
 _PLENTY = 400_000  # words in a period
 _MOST_CHOSEN_PERIODS = 10
 _STEPS = {
@@ -35,12 +36,12 @@ def _in_days(units: Any, unit: str) -> np.ndarray:
     return np.asarray(units, np.int64).astype(f"datetime64[{unit}]").astype("datetime64[D]").astype(np.int64)
 
 
-def last_days(days: np.ndarray, precisions: np.ndarray) -> np.ndarray:
-    """The last day that each date can mean: 31 December for a bare year."""
-    last = days.astype(np.int64)
+def last_days(days: np.ndarray, precisions: np.ndarray, lengths: np.ndarray | int = 1) -> np.ndarray:
+    """The last day that each date can mean: 31 December for a bare year. `lengths` are those of ranges."""
+    last, lengths = days.astype(np.int64), np.broadcast_to(lengths, np.shape(days))
     for precision, unit in NUMPY_UNITS.items():
         chosen = precisions == precision
-        last[chosen] = _in_days(_in_units(days[chosen], unit) + 1, unit) - 1
+        last[chosen] = _in_days(_in_units(days[chosen], unit) + lengths[chosen], unit) - 1
     return last
 
 
@@ -124,11 +125,20 @@ def _check_number(periods: int, setting: str) -> None:
         raise SemtorchError(f"{setting} makes {periods:,} periods, and the limit is {MOST_PERIODS:,}. Use longer ones.")
 
 
-def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray, plenty: int = _PLENTY) -> list[Span]:
+def choose_spans(
+    days: np.ndarray, precisions: np.ndarray, words: np.ndarray, plenty: int = _PLENTY, lengths: np.ndarray | int = 1
+) -> list[Span]:
     """The shortest calendar periods that are few enough to hold plenty of words; thin ones join a neighbour."""
+    last = last_days(days, precisions, lengths)
+    if np.all(lengths > 1):  # a few ranges that lie apart are the periods that their maker had in mind
+        ranges = np.unique(np.stack([days, last + 1], axis=1), axis=0)
+        if len(ranges) <= _MOST_CHOSEN_PERIODS and (np.diff(ranges.ravel()) >= 0).all():
+            return [Span(*edges) for edges in ranges.tolist()]
     most = int(np.clip(words.sum() // plenty, 2, _MOST_CHOSEN_PERIODS))
     spans: list[Span] = []
     for step in steps_for(Precision(precisions.min())):
+        if np.any(lengths > 1) and (blocks_of_time(step, days, "") != blocks_of_time(step, last, "")).mean() > MOST_CUT:
+            continue
         coarser = _occupied(step, days)
         lopsided = len(coarser) == 2 and not 0.25 <= words[days < coarser[0].stop].sum() / words.sum() <= 0.75
         if spans and (len(coarser) < 2 or lopsided):
@@ -143,7 +153,7 @@ def choose_spans(days: np.ndarray, precisions: np.ndarray, words: np.ndarray, pl
         spans[left : left + 2] = [Span(spans[left].start, spans[left + 1].stop)]
         sizes[left : left + 2] = [sizes[left] + sizes[left + 1]]
     # A name must not promise years that the corpus lacks.
-    covered = _occupied("1y", days)
+    covered = _occupied("1y", np.array([days.min(), last.max()]))
     return [Span(max(span.start, covered[0].start), min(span.stop, covered[-1].stop)) for span in spans]
 
 

@@ -5,8 +5,6 @@ MinHash proposes pairs, and each pair is then compared exactly, so that chance n
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from semtorch.jit import compiled
 
@@ -14,25 +12,79 @@ _LEAST_TOKENS, _LEAST_NEAR_TOKENS = 8, 20  # shorter texts are often alike by ch
 _SHINGLE = 4  # words
 _SHARED = 0.75  # of the longer document's shingles
 _BANDS, _BAND_ROWS = 16, 3
+_SEARCHED_TOKENS = 1 << 22
 _BINS, _EMPTY = _BANDS * _BAND_ROWS, 0xFFFF
 
 
-def find_repeats(tokens: np.ndarray, word_of_type: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """For each document, the first document of its family of copies; itself if it has none."""
-    sizes, everyone = np.diff(offsets), np.arange(len(offsets) - 1)
-    exact = np.where(sizes >= _LEAST_TOKENS, _first_alike(hash_spans(tokens, word_of_type, offsets)), everyone)
+def find_repeats(
+    tokens: np.ndarray, word_of_type: np.ndarray, offsets: np.ndarray, order: np.ndarray, chain: bool = False
+) -> np.ndarray:
+    """For each document, the original that it repeats; itself if there is none. Originals come first in `order`.
+
+    An original repeats no other, so a text that is revised a little every year is not all one family. With `chain`,
+    which is how version 2 read, it is.
+    """
+    sizes, everyone = np.diff(offsets)[order], np.arange(len(order))
+    exact = np.where(sizes >= _LEAST_TOKENS, _first_alike(hash_spans(tokens, word_of_type, offsets)[order]), everyone)
     distinct = np.flatnonzero((exact == everyone) & (sizes >= _LEAST_NEAR_TOKENS))
-    spans = np.stack([offsets[distinct], offsets[distinct + 1]], axis=1)
-    signatures, proposed = _sign(tokens, word_of_type, spans), []
+    spans = _spans(offsets, order[distinct])
+    later, earlier = _propose(_sign(tokens, word_of_type, spans), with_latest=not chain)
+    original = everyone.copy()
+    if chain:
+        from scipy.sparse import coo_array, csgraph
+
+        near = _are_alike(tokens, word_of_type, spans[later], spans[earlier])
+        graph = coo_array((np.ones(near.sum(), bool), (later[near], earlier[near])), (len(spans), len(spans)))
+        original[distinct] = distinct[_first_alike(csgraph.connected_components(graph, directed=False)[1])]
+    else:
+        original[distinct] = distinct[_originals(tokens, word_of_type, spans, later, earlier)]
+    family = np.empty_like(order)
+    family[order] = order[original[exact]]
+    return family
+
+
+def are_copies(
+    tokens: np.ndarray, word_of_type: np.ndarray, offsets: np.ndarray, left: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    """For pairs of documents of one family."""
+    return _are_alike(tokens, word_of_type, _spans(offsets, left), _spans(offsets, right))
+
+
+def find_passages(
+    spans: pd.DataFrame, tokens: np.ndarray, word_of_type: np.ndarray, document_offsets: np.ndarray
+) -> pd.DataFrame:
+    """Every place with the same words as one of the `spans`: its `passage`, `start`, `stop` and `document`."""
+    from ahocorasick_rs import BytesAhoCorasick
+
+    passages = {word_of_type[tokens[start:stop]].tobytes() for start, stop in spans[["start", "stop"]].to_numpy()}
+    search, size, parts = BytesAhoCorasick(sorted(passages)), word_of_type.itemsize, []
+    edges = document_offsets[np.searchsorted(document_offsets, np.arange(0, len(tokens), _SEARCHED_TOKENS))]
+    for first, last in zip(edges, [*edges[1:], len(tokens)], strict=True):
+        matches = search.find_matches_as_indexes(word_of_type[tokens[first:last]].tobytes(), overlapping=True)
+        found = np.array(matches, np.int64).reshape(-1, 3)
+        parts.append(found[found[:, 1] % size == 0] // [1, size, size] + [0, first, first])
+    table = pd.DataFrame(np.concatenate(parts), columns=["passage", "start", "stop"])
+    table["document"] = np.searchsorted(document_offsets, table["start"], "right") - 1
+    return table[table["stop"] <= document_offsets[table["document"] + 1]]
+
+
+def _spans(offsets: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    return np.stack([offsets[documents], offsets[documents + 1]], axis=1)
+
+
+def _propose(signatures: np.ndarray, with_latest: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted pairs of a text and an earlier one that shares a band of its signature: the first, and the latest."""
+    everyone, proposed = np.arange(len(signatures)), []
     for band in np.split(signatures, _BANDS, axis=1):
         first = _first_alike(band.astype(np.int64) @ (1 << 16 * np.arange(_BAND_ROWS)))
-        later = np.flatnonzero(first != np.arange(len(first)))
-        proposed.append((later * len(first) + first[later])[_may_be_alike(signatures, later, first[later])])
-    later, first = np.divmod(np.unique(np.concatenate(proposed)), max(len(distinct), 1))
-    near = _are_alike(tokens, word_of_type, spans[later], spans[first])
-    edges = np.append(everyone, distinct[later[near]]), np.append(exact, distinct[first[near]])
-    graph = sparse.coo_array((np.ones(len(edges[0]), bool), edges), (len(sizes), len(sizes)))
-    return _first_alike(connected_components(graph, directed=False)[1])
+        later = np.flatnonzero(first != everyone)
+        candidates = [first[later]]
+        if with_latest:
+            latest = pd.Series(later).groupby(first[later]).shift(fill_value=-1).to_numpy()
+            candidates.append(np.maximum(latest, first[later]))
+        for earlier in candidates:
+            proposed.append((later * len(first) + earlier)[_may_be_alike(signatures, later, earlier)])
+    return np.divmod(np.unique(np.concatenate(proposed)), max(len(signatures), 1))
 
 
 def _first_alike(keys: np.ndarray) -> np.ndarray:
@@ -97,10 +149,29 @@ def _may_be_alike(signatures: np.ndarray, left: np.ndarray, right: np.ndarray) -
 
 
 @compiled
-def _are_alike(tokens: np.ndarray, word_of_type: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _is_alike(tokens: np.ndarray, word_of_type: np.ndarray, left: np.ndarray, right: np.ndarray) -> bool:
     """A shingle that recurs within a text counts once: texts made of the same few formulas are not copies."""
+    a, b = _shingles(tokens, word_of_type, left), _shingles(tokens, word_of_type, right)
+    return np.array_equal(a, b) or len(set(a) & set(b)) >= _SHARED * max(len(a), len(b))
+
+
+@compiled
+def _are_alike(tokens: np.ndarray, word_of_type: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     alike = np.empty(len(left), np.bool_)
     for pair in range(len(left)):
-        a, b = _shingles(tokens, word_of_type, left[pair]), _shingles(tokens, word_of_type, right[pair])
-        alike[pair] = len(set(a) & set(b)) >= _SHARED * max(len(a), len(b))
+        alike[pair] = _is_alike(tokens, word_of_type, left[pair], right[pair])
     return alike
+
+
+@compiled
+def _originals(
+    tokens: np.ndarray, word_of_type: np.ndarray, spans: np.ndarray, later: np.ndarray, earlier: np.ndarray
+) -> np.ndarray:
+    original, compared_with = np.arange(len(spans)), np.full(len(spans), -1)
+    for pair in range(len(later)):
+        text, candidate = later[pair], original[earlier[pair]]
+        if original[text] == text and compared_with[candidate] != text:
+            compared_with[candidate] = text
+            if _is_alike(tokens, word_of_type, spans[text], spans[candidate]):
+                original[text] = candidate
+    return original

@@ -1,9 +1,6 @@
 """Which documents take part, and an account of all that do not."""
 
-import csv
 import logging
-import operator
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from semtorch.corpus.dates import Precision
+from semtorch.corpus.filters import matches, read_conditions
 from semtorch.corpus.store import Store
-from semtorch.errors import SemtorchError, did_you_mean
+from semtorch.errors import SemtorchError
 
 log = logging.getLogger(__name__)
 
 _EXAMPLES = 3
 _EDITION = 0.8  # of a period's words
-_CONDITION = re.compile(r"\s*([^=!<>:]+?)\s*(==|!=|<=|>=|[=<>:])\s*(.*)", re.DOTALL)
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 UNREADABLE, NO_DATE = "unreadable", "no date"
 
 
@@ -42,8 +38,8 @@ class Selection:
             self.kept &= ~documents
 
     def filter(self, conditions: str | Mapping[str, Any] | None) -> None:
-        for column, test, values in _read_conditions(conditions):
-            self.leave_out("filtered", ~_matches(self.store.column(column, "data.filter"), column, test, values))
+        for column, test, values in read_conditions(conditions):
+            self.leave_out("filtered", ~matches(self.store.column(column, "data.filter"), column, test, values))
         if conditions and not self.kept.any():
             raise SemtorchError(f"data.filter={conditions} leaves no document. Loosen it.")
 
@@ -92,7 +88,15 @@ class Selection:
             if across_periods:
                 log.warning("A period mostly repeats earlier ones, so repeats are removed only within each period.")
             originals = first_of(family, period)
-        self._originals[members] = np.where(originals == members, -1, originals)
+        copies = originals != members
+        # Two copies of an original that does not take part need not be copies of each other.
+        doubtful = copies & (originals != family[members]) & (self.store.reading_version > 2)
+        if doubtful.any():
+            from semtorch.corpus.repeats import are_copies  # with Numba
+
+            text = np.asarray(self.store.tokens), self.store.words[1], self.store.document_offsets
+            copies[doubtful] = are_copies(*text, members[doubtful], originals[doubtful])
+        self._originals[members[copies]] = originals[copies]
         self.leave_out("repeated", self._originals >= 0)
 
     def counts(self) -> dict[str, int]:
@@ -109,38 +113,3 @@ class Selection:
             reason: [describe(document, reason) for document in np.flatnonzero(documents)[:_EXAMPLES]]
             for reason, documents in self.reasons.items()
         }
-
-
-def _read_conditions(conditions: str | Mapping[str, Any] | None) -> list[tuple[str, str, list[str]]]:
-    if isinstance(conditions, Mapping):
-        several = list | tuple | set | range
-        return [(key, "=", [*map(str, v)] if isinstance(v, several) else [str(v)]) for key, v in conditions.items()]
-    read = []
-    for condition in filter(str.strip, str(conditions or "").split(";")):
-        if not (found := _CONDITION.fullmatch(condition)):
-            raise SemtorchError(
-                f"data.filter={condition} is not a condition. "
-                "Write it like data.filter=country=CHN,IND or data.filter='party!=Whig; year>=1900'."
-            )
-        values = next(csv.reader([found[3].strip("[] ")], skipinitialspace=True), None) or [""]
-        read.append((found[1], found[2], [value.strip(" '") for value in values]))
-    return read
-
-
-def _matches(cells: np.ndarray, column: str, test: str, values: list[str]) -> np.ndarray:
-    codes, distinct = pd.factorize(cells)
-    numbers, wanted = (pd.to_numeric(pd.Series(list(texts)), errors="coerce") for texts in (distinct, values))
-    if test in _COMPARISONS:
-        if len(wanted) > 1 or wanted.isna().any() or numbers.isna().all():
-            raise SemtorchError(
-                f"data.filter: {column}{test} needs numbers on both sides. For dates, use data.periods."
-            )
-        return _COMPARISONS[test](numbers, wanted[0]).to_numpy()[codes]
-    folded, matched = pd.Series(distinct).str.casefold(), np.zeros(len(distinct), bool)
-    for value, number in zip(values, wanted, strict=True):
-        same = ((folded == value.casefold()) | (numbers == number)).to_numpy()
-        if value and not same.any():
-            hint = did_you_mean(value, distinct[:10_000]) or f" It has: {', '.join(v[:30] for v in distinct[:10])}."
-            raise SemtorchError(f"data.filter: no document has {column}={value}.{hint}")
-        matched |= same
-    return (matched != (test == "!="))[codes]

@@ -18,7 +18,8 @@ import pandas as pd
 
 from semtorch.corpus import gold_folders
 from semtorch.corpus.archives import Archive, is_archive, open_file
-from semtorch.corpus.dates import UNDATED, Date, dates_in_names
+from semtorch.corpus.date_ranges import NO_RANGE, DateRange, ranges_in_names
+from semtorch.corpus.dates import UNDATED, dates_in_names
 from semtorch.corpus.readers import FORMAT_OF_SUFFIX, READERS
 from semtorch.corpus.readers.columns import ANY_DATE
 from semtorch.corpus.readers.iterables import spool
@@ -26,6 +27,7 @@ from semtorch.corpus.readers.records import NoTextError, OpenFile, Record
 from semtorch.corpus.readers.tables import read_frame
 from semtorch.errors import SemtorchError
 from semtorch.files import without_compression
+from semtorch.own_files import without_own_files
 from semtorch.settings import DataSettings
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,7 @@ class Source:
     format: str = ""
     by_line: bool = False  # a text file that was named itself: each line is a document
     member: str = ""  # of the archive
-    date: Date = UNDATED  # from its name
+    date: DateRange = NO_RANGE  # from its name
     optional: bool = False  # a lone table among other files, which is passed over if it holds no text
 
     @property
@@ -65,7 +67,7 @@ class Source:
             self.content.seek(0)
             opened = nullcontext(self.content)
         with opened as stream:
-            file = OpenFile(stream, self.place, self.by_line, self.date != UNDATED)
+            file = OpenFile(stream, self.place, self.by_line, self.date != NO_RANGE)
             records = READERS[self.format](file, settings)
             try:
                 yield from (record for record in records if record.text or not self.optional)
@@ -234,8 +236,9 @@ def _add_entry(inputs: Inputs, entry: Path, index: int, chosen: str | None) -> N
 def _date_by_names(sources: list[Source]) -> None:
     """A member's own name comes before its archive's."""
     own, whole = dates_in_names([s.member or s.name for s in sources]), dates_in_names([s.name for s in sources])
-    for source, first, second in zip(sources, own, whole, strict=True):
-        source.date = second if first == UNDATED else first
+    dates = [second if first == UNDATED else first for first, second in zip(own, whole, strict=True)]
+    for source, date in zip(sources, ranges_in_names([source.name for source in sources], dates), strict=True):
+        source.date = date
 
 
 def _format_of(name: str) -> str:
@@ -249,7 +252,7 @@ def _is_about_the_data(source: Source) -> bool:
 
 
 def _files_under(entry: Path) -> tuple[Path, list[Path]]:
-    """The visible files of a folder or a pattern, and the folder that their names are relative to."""
+    """The user's visible files in a folder or a pattern, and the folder that their names are relative to."""
     if entry.is_dir():
         root, pattern = entry, "**/*"
     else:
@@ -258,7 +261,7 @@ def _files_under(entry: Path) -> tuple[Path, list[Path]]:
     names = sorted(glob.glob(pattern, root_dir=root, recursive=True), key=lambda name: Path(name).parts)  # noqa: PTH207
     if not names and not entry.is_dir():
         raise SemtorchError(f"No such file or folder: {entry}. Check data.path.")
-    return root, [root / name for name in names if (root / name).is_file()]
+    return root, without_own_files([root / name for name in names if (root / name).is_file()])
 
 
 def entry_names(entries: list[Path]) -> list[str]:

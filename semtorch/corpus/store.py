@@ -1,5 +1,6 @@
 """The corpus on disk: every token, sentence and document, memory-mapped. docs/formats.md describes the files."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,20 +12,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from semtorch.corpus.date_ranges import DateRange
 from semtorch.corpus.dates import Date, write_date
+from semtorch.corpus.periods import last_days
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import check_format, read_json
+from semtorch.own_files import STORE_FORMAT, STORE_MANIFEST
 
-FORMAT = "semtorch store"
-FORMAT_VERSION = 2
-MANIFEST = "store.json"
+FORMAT = STORE_FORMAT
+FORMAT_VERSION = 3
+MANIFEST = STORE_MANIFEST
 TOKENS = "tokens.i32"
 SENTENCES = "sentences.i64"
 TYPES = "types.parquet"
 DOCUMENTS = "documents.parquet"
 TEXTS = "texts.parquet"
 GAPS = "gaps.parquet"
+JOINS = "joins.parquet"
 TEXT_SCHEMA = pa.schema([("text", pa.large_string()), ("columns", pa.map_(pa.string(), pa.string()))])
 
 
@@ -50,8 +55,9 @@ class Store:
             raise SemtorchError(
                 f"The corpus store {folder} is damaged ({error}). Delete that folder; it is rebuilt from the texts."
             ) from None
+        self.reading_version: int = self.manifest.get("reading_version", 2)
         # Stores of version 1 have none of these, and those that were not cleaned have no families.
-        absent = {"fault": None, "segmented": False, "later": False, "family": self.documents.index}
+        absent = {"fault": None, "segmented": False, "later": False, "family": self.documents.index, "length": 1}
         self.documents = self.documents.assign(**{k: v for k, v in absent.items() if k not in self.documents})
 
     @cached_property
@@ -86,7 +92,13 @@ class Store:
         return f"{source['name']}, line {line}"
 
     def date(self, document: int) -> str | None:
-        return write_date(Date(self._columns["day"][document], self._columns["precision"][document]))
+        day, precision, length = (self._columns[name][document] for name in DateRange._fields)
+        return write_date(Date(day, precision), length)
+
+    @cached_property
+    def last_days(self) -> np.ndarray:
+        """The last day that each document's date can mean."""
+        return last_days(*(self._columns[name] for name in DateRange._fields))
 
     @cached_property
     def _gaps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -96,12 +108,30 @@ class Store:
         documents, positions, sizes = (column.to_numpy() for column in pq.read_table(self.folder / GAPS).columns)
         return documents, positions, np.append(0, sizes.cumsum())
 
+    @cached_property
+    def _joins(self) -> np.ndarray:
+        """The positions of the words that are two in the text, with a hyphen and a line break between."""
+        if JOINS not in self.manifest["file_sizes"]:
+            return np.zeros(0, np.int64)
+        return pq.read_table(self.folder / JOINS)["position"].to_numpy()
+
     def locate(self, document: int, text: str, positions: np.ndarray) -> tuple[str, np.ndarray]:
         """A document's text as it can be quoted, and where some of its tokens start and end in that, as (n, 2)."""
-        documents, gaps, gone = self._gaps
-        skipped = gone[np.searchsorted(gaps, positions, "right")] - gone[np.searchsorted(documents, document)]
-        places = positions - self.document_offsets[document] + skipped
-        return self.tokenizer.locate(text, self._columns["segmented"][document], places)
+        (documents, gaps, gone), (start, stop) = self._gaps, self.document_offsets[document : document + 2]
+        joins = self._joins[slice(*np.searchsorted(self._joins, [start, stop]))]
+        asked = np.concatenate([positions, joins])
+        skipped = gone[np.searchsorted(gaps, asked, "right")] - gone[np.searchsorted(documents, document)]
+        places = asked - start + skipped + np.searchsorted(joins, asked)
+        places = np.append(places, places[len(positions) :] + 1)
+        text, spans = self.tokenizer.locate(text, self._columns["segmented"][document], places)
+        if not len(joins):
+            return text, spans
+        spans, first_halves, second_halves = np.split(spans, [len(positions), len(asked)])
+        whole = np.isin(positions, joins)
+        spans[whole, 1] = second_halves[np.searchsorted(joins, positions[whole]), 1]
+        breaks, resumes = first_halves[:, 1], second_halves[:, 0]
+        mended = "".join(text[a:b] for a, b in zip([0, *resumes], [*breaks, len(text)], strict=True))
+        return mended, spans - np.append(0, np.cumsum(resumes - breaks))[np.searchsorted(resumes, spans, "right")]
 
     def cache(self, name: str) -> Path:
         """A folder for results that depend only on this store. Deleting it loses nothing but time."""
@@ -118,18 +148,39 @@ class Store:
                         yield record["text"], dict(record["columns"])
                 start = stop
 
+    @cached_property
+    def _other_columns(self) -> pa.ChunkedArray:
+        return pq.read_table(self.folder / TEXTS, columns=["columns"])["columns"]
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        """The other columns of the corpus's tables."""
+        return sorted({key for chunk in self._other_columns.chunks for key in chunk.keys.unique().to_pylist()})
+
+    @cached_property
+    def path_columns(self) -> dict[str, list[str]]:
+        """What each source's path says of it, as columns that every corpus has."""
+        sources = self.manifest["sources"]
+        paths = [PurePosixPath(source["name"]) for source in sources]
+        columns = {
+            "file": [str(path) for path in paths],
+            "folder": [path.parent.name for path in paths],
+            "file_without_numbers": [re.sub(r"\d+", "", path.name) for path in paths],
+            "entry": [self.manifest["entries"][source["entry"]] for source in sources],
+        }
+        for level in range(1, max(len(path.parts) for path in paths) - 1):
+            columns[f"folder_{level}"] = ["/".join(path.parts[:-1][level - 1 : level]) for path in paths]
+        return columns
+
     def column(self, name: str, setting: str) -> np.ndarray:
         """Each document's value in one of the other columns of its table, or "". `setting` is named in an error."""
-        columns = pq.read_table(self.folder / TEXTS, columns=["columns"])["columns"]
-        known = sorted({key for chunk in columns.chunks for key in chunk.keys.unique().to_pylist()})
+        known = self.column_names
         spellings = [name] if name in known else [key for key in known if key.lower() == name.strip().lower()]
-        if not spellings and name.lower() in ("file", "folder"):
-            paths = [PurePosixPath(source["name"]) for source in self.manifest["sources"]]
-            names = [str(path) if name.lower() == "file" else path.parent.name for path in paths]
-            return np.array(names, object)[self.documents["source"].to_numpy()]
+        if not spellings and name.lower() in self.path_columns:
+            return np.array(self.path_columns[name.lower()], object)[self.documents["source"].to_numpy()]
         if not spellings:
             raise SemtorchError(
                 f"{setting}={name} is not a column. The corpus has: {', '.join([*known, 'file', 'folder'])}."
             )
-        values = pc.coalesce(*(pc.map_lookup(columns, key, "first") for key in spellings), "")
+        values = pc.coalesce(*(pc.map_lookup(self._other_columns, key, "first") for key in spellings), "")
         return pc.utf8_trim_whitespace(values).to_numpy()

@@ -27,6 +27,7 @@ class Tokenizer:
     simplify: bool = False  # traditional characters count as simplified ones
     verbatim: bool = False  # the text came tokenized
     terms: tuple[str, ...] = ()  # kept whole
+    dotless_i: bool = False  # the capital of ı is I, as in Turkish
 
     @classmethod
     def from_spec(cls, spec: dict[str, Any] | None) -> "Tokenizer":
@@ -58,7 +59,9 @@ class Tokenizer:
         """The spelling under which a form is counted."""
         word = words.plain(form)
         word = chinese.simplified(word) if self.simplify and not word.isascii() else word
-        return word.replace("İ", "i").lower() if self.lowercase else word
+        if not self.lowercase:
+            return word
+        return word.replace("İ", "i").replace("I", "ı" if self.dotless_i else "i").lower()
 
     def normalize(self, query: str) -> str:
         """The spelling under which a query finds its word.

@@ -12,13 +12,16 @@ import regex
 
 from semtorch.corpus import store
 from semtorch.corpus.batches import Reading
-from semtorch.corpus.boilerplate import find_boilerplate
+from semtorch.corpus.boilerplate import find_boilerplate, recurring_lines
+from semtorch.corpus.date_ranges import DateRange
 from semtorch.corpus.dates import Precision
 from semtorch.corpus.encoder import Encoder
+from semtorch.corpus.hyphens import find_broken_words
 from semtorch.corpus.periods import last_days
 from semtorch.corpus.repeats import find_repeats
 from semtorch.corpus.scripts import mixes_scripts
 from semtorch.corpus.sources import Inputs
+from semtorch.corpus.token_file import TokenFile
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -32,45 +35,42 @@ _EXAMPLES, _EXAMPLE_WORDS = 3, 12
 def write_parts(
     folder: Path, inputs: Inputs, settings: DataSettings, tokenizer: Tokenizer, last_day: int | None
 ) -> dict[str, Any]:
-    """Returns the manifest's entries on the tokenizer, the sources and the boilerplate."""
-    reading, encoder = Reading(inputs, settings, tokenizer), Encoder(tokenizer)
-    offsets, segmented = _encode(folder, reading, encoder)
+    """Returns the manifest's entries on the tokenizer, the sources, their columns and the boilerplate."""
+    mends = settings.clean and not tokenizer.verbatim and settings.reading_version > 2
+    reading, encoder = Reading(inputs, settings, tokenizer), Encoder(tokenizer, find_hyphens=mends)
+    text, segmented = _encode(folder, reading, encoder)
     documents, forms = reading.documents().assign(segmented=segmented), encoder.forms
     if not forms:
         raise _no_words(inputs, documents)
     if last_day is not None:
-        documents["later"] = _forget_later(folder, documents, offsets, last_day)
-    tokens = np.asarray(np.memmap(folder / store.TOKENS, "<i4", "r"))
+        documents["later"] = _forget_later(text, documents, last_day)
     if not tokenizer.verbatim:
-        _refuse_unspaced(forms, tokens[:_CHECKED_TOKENS], tokenizer)
+        _refuse_unspaced(forms, text.tokens()[:_CHECKED_TOKENS], tokenizer)
     if settings.simplify is None and tokenizer.language:
-        tokenizer = replace(tokenizer, simplify=mixes_scripts(forms, tokens, offsets["documents"]))
+        tokenizer = replace(tokenizer, simplify=mixes_scripts(forms, text.tokens(), text.offsets["documents"]))
     tokenizer = tokenizer if segmented.any() else replace(tokenizer, language=None)
-    words = list(map(tokenizer.word_of, forms))
-    findings: dict[str, Any] = {"tokenizer": tokenizer.spec(), "sources": reading.sources}
+    forms, words = _join_broken_words(text, forms, list(map(tokenizer.word_of, forms)), tokenizer)
+    findings: dict[str, Any] = {"tokenizer": tokenizer.spec(), "sources": reading.sources, **reading.columns_taken()}
 
     if settings.clean:
         word_of_type = pd.factorize(np.array(words, object))[0].astype(np.int32)
-        passages = find_boilerplate(tokens, word_of_type, *(offsets[k] for k in ("lines", "sentences", "documents")))
-        del offsets["lines"]
-        findings["boilerplate"] = None
-        if len(passages):
-            findings["boilerplate"] = _describe(passages, tokens, forms)
-            del tokens  # Windows cannot shorten a file that is mapped
-            gaps = _remove(folder, passages["start"].to_numpy(), passages["stop"].to_numpy(), offsets)
-            pq.write_table(pa.table({"document": passages["document"], **gaps}), folder / store.GAPS)
-            tokens = np.asarray(np.memmap(folder / store.TOKENS, "<i4", "r"))
-        documents["family"] = find_repeats(tokens, word_of_type, offsets["documents"])
-    documents["token_end"] = offsets["documents"][1:]
-    offsets["sentences"].astype("<i8", copy=False).tofile(folder / store.SENTENCES)
+        findings["boilerplate"] = _remove_boilerplate(text, forms, word_of_type, settings.reading_version)
+        by_date, chain = np.argsort(documents["day"].to_numpy(), kind="stable"), settings.reading_version == 2
+        order = np.arange(len(documents)) if chain else by_date
+        documents["family"] = find_repeats(text.tokens(), word_of_type, text.offsets["documents"], order, chain)
+    if len(text.marks["joins"]):
+        pq.write_table(pa.table({"position": text.marks["joins"]}), folder / store.JOINS)
+    documents["token_end"] = text.offsets["documents"][1:]
+    text.offsets["sentences"].astype("<i8", copy=False).tofile(folder / store.SENTENCES)
     documents.to_parquet(folder / store.DOCUMENTS, index=False)
     pq.write_table(pa.table({"form": forms, "word": words}), folder / store.TYPES, compression="zstd")
     return findings
 
 
-def _encode(folder: Path, reading: Reading, encoder: Encoder) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Writes the tokens and the texts. Returns where sentences, lines and documents start, and which were segmented."""
-    ends = {name: [np.zeros(1, np.int64)] for name in ("sentences", "lines", "documents")}
+def _encode(folder: Path, reading: Reading, encoder: Encoder) -> tuple[TokenFile, np.ndarray]:
+    """Writes the tokens and the texts. Also returns which documents were segmented."""
+    offsets = {name: [np.zeros(1, np.int64)] for name in ("sentences", "lines", "documents")}
+    marks = {name: [np.zeros(0, np.int64)] for name in ("hyphens", "open_hyphens")}
     segmented, written = [np.zeros(0, bool)], 0
     options = {"compression": "zstd", "write_statistics": False, "use_dictionary": False}
     with (
@@ -79,13 +79,47 @@ def _encode(folder: Path, reading: Reading, encoder: Encoder) -> tuple[dict[str,
     ):
         for batch in reading.batches():
             texts.write_table(batch.texts)
-            ids, *batch_ends = encoder.encode(batch.pieces)
-            tokens.write(ids.astype("<i4", copy=False).data)
-            for parts, part in zip(ends.values(), batch_ends, strict=True):
-                parts.append(part + written)
+            encoded = encoder.encode(batch.pieces)
+            tokens.write(encoded.tokens.astype("<i4", copy=False).data)
+            for name, parts in (offsets | marks).items():
+                parts.append(getattr(encoded, name) + written)
             segmented.append(batch.segmented)
-            written += len(ids)
-    return {name: np.concatenate(ends.pop(name)) for name in list(ends)}, np.concatenate(segmented)
+            written += len(encoded.tokens)
+    whole = ({name: np.concatenate(parts.pop(name)) for name in list(parts)} for parts in (offsets, marks))
+    return TokenFile(folder / store.TOKENS, *whole), np.concatenate(segmented)
+
+
+def _join_broken_words(
+    text: TokenFile, forms: list[str], words: list[str], tokenizer: Tokenizer
+) -> tuple[list[str], list[str]]:
+    """Returns the forms and their words, with those added that stand only in halves."""
+    places, whole = find_broken_words(text, forms, words, tokenizer)
+    text.marks = {"joins": places - 1}
+    if not whole:
+        return forms, words
+    types, all_forms = pd.factorize(np.array(forms + whole, object))
+    text.replace(places - 1, types[len(forms) :])
+    text.remove(places, places + 1)
+    return all_forms.tolist(), words + list(map(tokenizer.word_of, all_forms[len(forms) :]))
+
+
+def _remove_boilerplate(
+    text: TokenFile, forms: list[str], word_of_type: np.ndarray, reading_version: int
+) -> dict[str, Any] | None:
+    if reading_version == 2:
+        needed = np.sqrt(np.count_nonzero(np.diff(text.offsets["documents"]))) / 2
+        passages = recurring_lines(text.tokens(), word_of_type, text.offsets, needed, needed)[0]
+    else:
+        passages = find_boilerplate(text.tokens(), word_of_type, text.offsets)
+    del text.offsets["lines"]
+    if passages.empty:
+        return None
+    description = _describe(passages, text.tokens(), forms)
+    starts, stops = passages["start"].to_numpy(), passages["stop"].to_numpy()
+    joins_inside = np.searchsorted(text.marks["joins"], stops) - np.searchsorted(text.marks["joins"], starts)
+    gaps = {"document": passages["document"], "position": text.remove(starts, stops)}
+    pq.write_table(pa.table(gaps | {"tokens": stops - starts + joins_inside}), text.path.with_name(store.GAPS))
+    return description
 
 
 def _describe(passages: pd.DataFrame, tokens: np.ndarray, forms: list[str]) -> dict[str, Any]:
@@ -98,37 +132,16 @@ def _describe(passages: pd.DataFrame, tokens: np.ndarray, forms: list[str]) -> d
     return {"documents": passages["document"].nunique(), "words": int(sizes.sum()), "examples": examples}
 
 
-def _forget_later(folder: Path, documents: pd.DataFrame, offsets: dict[str, np.ndarray], last_day: int) -> np.ndarray:
+def _forget_later(text: TokenFile, documents: pd.DataFrame, last_day: int) -> np.ndarray:
     """Takes out the tokens of the documents that may be from after a day, and says which they are."""
-    days, precisions = documents["day"].to_numpy(), documents["precision"].to_numpy()
-    later = (precisions != Precision.UNDATED) & (last_days(days, precisions) > last_day)
-    if not np.diff(offsets["documents"])[~later].any():
+    dates, offsets = [documents[name].to_numpy() for name in DateRange._fields], text.offsets["documents"]
+    later = (documents["precision"].to_numpy() != Precision.UNDATED) & (last_days(*dates) > last_day)
+    if not np.diff(offsets)[~later].any():
         raise SemtorchError(f"No document is dated up to {np.datetime64(last_day, 'D')}. Choose a later date.")
     if later.any():
-        edges = offsets["documents"][np.flatnonzero(np.diff(later, prepend=False, append=False))]
-        _remove(folder, edges[::2], edges[1::2], offsets)
+        edges = offsets[np.flatnonzero(np.diff(later, prepend=False, append=False))]
+        text.remove(edges[::2], edges[1::2])
     return later
-
-
-def _remove(
-    folder: Path, starts: np.ndarray, stops: np.ndarray, offsets: dict[str, np.ndarray]
-) -> dict[str, np.ndarray]:
-    """Close gaps in the tokens, and move the offsets. Returns where the gaps now lie, and how long they were."""
-    gone = np.append(0, np.cumsum(stops - starts))
-    with (folder / store.TOKENS).open("r+b") as file:
-        for first, last, shift in zip(stops, np.append(starts[1:], offsets["documents"][-1]), gone[1:], strict=True):
-            for start in range(first, last, 1 << 22):
-                file.seek(4 * start)
-                moved = file.read(4 * min(last - start, 1 << 22))
-                file.seek(4 * (start - shift))
-                file.write(moved)
-        file.truncate(4 * (offsets["documents"][-1] - gone[-1]))
-    for name in offsets:
-        before = np.searchsorted(starts, offsets[name])  # passages that start before each offset
-        offsets[name] = np.maximum(offsets[name], np.append(0, stops)[before]) - gone[before]
-        if name != "documents":
-            offsets[name] = offsets[name][np.diff(offsets[name], prepend=-1) > 0]
-    return {"position": starts - gone[:-1], "tokens": stops - starts}
 
 
 def _no_words(inputs: Inputs, documents: pd.DataFrame) -> SemtorchError:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from semtorch.errors import NotFoundError, check_count
+from semtorch.errors import NotFoundError, SemtorchError, check_count
 from semtorch.explore.study import Study
 from semtorch.explore.uses import Columns
 from semtorch.vectors.search import dense, nearest, unit_rows
@@ -32,7 +32,16 @@ def neighbours(study: Study, words: str | Sequence[str], topn: int = 10) -> pd.D
     return study.table("neighbours", ", ".join(study.vectors.words[word] for word in indices), table)
 
 
+def _require_all_words(study: Study) -> None:
+    if study.header["kind"] == "contextual":
+        raise SemtorchError(
+            "A contextual run has vectors only for its targets, so it knows no word's neighbours. "
+            "Use task=collocates or task=pair, or a run of another model."
+        )
+
+
 def neighbours_of(study: Study, words: list[int], topn: int) -> list[list[Neighbour]]:
+    _require_all_words(study)
     vectors, names = study.vectors, study.vectors.words
     rows = np.array([np.where(study.shown(word), study.rows(word), -1) for word in words])
     found: list[list[Neighbour]] = [[] for _ in words]
@@ -64,6 +73,7 @@ def counterparts(
     study: Study, word: str, period: str | int, target: str | int | None = None, topn: int = 10
 ) -> pd.DataFrame:
     """The words that stand, in `target` or in every other period, where `word` stands in `period`."""
+    _require_all_words(study)
     index, source = study.index(word), study.period_index(period)
     if (row := study.rows(index)[source]) < 0:
         others = ", ".join(np.array(study.periods)[study.rows(index) >= 0]) or "none"

@@ -92,7 +92,7 @@ def typical_uses(study: Study, uses: Uses, count: int) -> Columns:
     sides, chosen = study.sides(uses.word), []
     likeness = [np.nan_to_num(cosines(uses.vectors, uses.mean(periods))) for periods in sides]
     whole = np.ones(len(uses.vectors))
-    if "position" in uses.where:
+    if "text" not in uses.where:
         starts, stops = sentence_bounds(study.corpus, uses.where["position"])
         whole = (stops - starts >= _WHOLE_SENTENCE) & (stops - starts <= 3 * _REACH)
     for periods, own, other in zip(sides, likeness, likeness[::-1], strict=True):
@@ -123,7 +123,7 @@ def quote(corpus: Corpus, uses: pd.DataFrame, tokens: int = 1, with_columns: boo
     rows: list[dict[str, Any]] = [{}] * len(uses)
     by_document = uses.groupby("document").indices
     documents, period = np.array(sorted(by_document), int), uses["period"].to_numpy()
-    if "position" in uses:
+    if "text" not in uses:
         positions = uses["position"].to_numpy()
         starts, stops = sentence_bounds(corpus, positions)
         last = positions + tokens - 1
@@ -132,7 +132,7 @@ def quote(corpus: Corpus, uses: pd.DataFrame, tokens: int = 1, with_columns: boo
         )
     for document, (text, columns) in zip(documents, store.records(documents), strict=True):
         members = by_document[document]
-        if "position" in uses:
+        if "text" not in uses:
             text, spans = store.locate(document, text, edges[members].ravel())
             cut = (edges[members][:, [0, 3]] != np.stack([starts[members], stops[members] - 1], axis=1)).tolist()
             sentences = [_sentence(text, *pair) for pair in zip(spans.reshape(-1, 4, 2).tolist(), cut, strict=True)]

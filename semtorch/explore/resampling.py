@@ -43,12 +43,12 @@ class Resampler:
 
     @cached_property
     def _place_in_period(self) -> np.ndarray:
-        periods = self.study.units.period
+        periods = self.study.design.units.period
         return pd.Series(periods).groupby(periods).cumcount().to_numpy()
 
     def unit_noise(self, uses: Uses) -> np.ndarray | None:
         """Noise from drawing the test's units, such as years, whose documents share their news."""
-        units, place = self.study.units, self._place_in_period
+        units, place = self.study.design.units, self._place_in_period
         if place.max() + 1 < _LEAST_UNITS:
             return None
         return self._resample(
@@ -62,8 +62,8 @@ class Resampler:
     def _sums(self, uses: Uses, cluster: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Sums (periods, clusters, dim) and counts (periods, clusters, 1), which are NaN in a period not shown."""
         periods, vectors = len(self.study.periods), uses.vectors
-        if self.study.strata is not None and len(vectors):
-            by_stratum = pd.DataFrame(vectors).groupby(self.study.strata[uses.where["document"]])
+        if self.study.design.strata is not None and len(vectors):
+            by_stratum = pd.DataFrame(vectors).groupby(self.study.design.strata[uses.where["document"]])
             vectors = vectors + vectors.mean(axis=0) - by_stratum.transform("mean").to_numpy(np.float32)
         cells = uses.where["period"].astype(np.int64) * size + cluster
         members = (np.ones(len(cells), np.float32), cells, np.arange(len(cells) + 1))

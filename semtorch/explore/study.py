@@ -16,7 +16,7 @@ from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
 
 if TYPE_CHECKING:
-    from semtorch.change.units import Units
+    from semtorch.change.design import Design
     from semtorch.corpus.corpus import Corpus
 
 
@@ -71,16 +71,13 @@ class Study:
         return self.header["settings"]["seed"]
 
     @cached_property
-    def strata(self) -> np.ndarray | None:
-        within = self.header["settings"]["change"]["within"]
-        return None if within is None else pd.factorize(self.corpus.store.column(within, "change.within"), sort=True)[0]
+    def design(self) -> "Design":
+        """The units and the strata of the test."""
+        from semtorch.change.design import Design, plan_test
 
-    @cached_property
-    def units(self) -> "Units":
-        """The units that the test dealt."""
-        from semtorch.change.units import units_of_test
-
-        return units_of_test(self.corpus, ChangeSettings(**self.header["settings"]["change"]), self.strata, self.seed)
+        if "design" in self.header:
+            return Design.recorded(self.corpus, self.seed, self.header["design"])
+        return plan_test(self.corpus, ChangeSettings(**self.header["settings"]["change"]), self.seed)
 
     @cached_property
     def _index_of(self) -> dict[str, int]:

@@ -64,22 +64,22 @@ def axis(
 ) -> pd.DataFrame:
     """The cosine between a word and the line from the mean of `start` to the mean of `end`, both of its own period.
 
-    A pole has all its words or none, so that a word that enters late does not move it.
+    Where a period uses a word of a pole too little, that word's mean over the other periods stands in. Leaving it out
+    would move the pole.
     """
     targets, poles = study.indices(words), [study.indices(start), study.indices(end)]
     if set(poles[0]) == set(poles[1]):
         raise SemtorchError("An axis needs two different lists of words, one for each end.")
     anchors = [*poles[0], *poles[1]]
-    if not np.all([study.shown(word) for word in anchors], axis=0).any():
-        rarest = study.vectors.words[min(anchors, key=lambda word: study.shown(word).sum())]
-        raise SemtorchError(f"No period uses all the words of the axis enough. Leave out {rarest!r}, the rarest.")
+    if rare := [study.vectors.words[word] for word in anchors if not study.shown(word).any()]:
+        raise SemtorchError(f"No period has a vector for {rare[0]!r}. Leave it out of the axis.")
 
     def position(word: np.ndarray, *others: np.ndarray) -> np.ndarray:
         units = unit_rows(np.stack(others))
         return cosines(word, units[len(poles[0]) :].mean(axis=0) - units[: len(poles[0])].mean(axis=0))
 
     means = _means(study, [*targets, *anchors])
-    tables = [_series(study, position, [word, *anchors], means, "position", word) for word in targets]
+    tables = [_series(study, position, [word, *anchors], means, "position", word, fill=True) for word in targets]
     title = " → ".join(", ".join(study.vectors.words[word] for word in pole) for pole in poles)
     return study.table("position", title, pd.concat(tables, ignore_index=True))
 
@@ -115,10 +115,20 @@ def _series(
     means: dict[int, Means] | None,
     name: str,
     about: int,
+    fill: bool = False,
 ) -> pd.DataFrame:
-    values = np.full((3, len(study.periods)), np.nan)
+    """With `fill`, all the words but the first have their gaps filled."""
+    values, trained = np.full((3, len(study.periods)), np.nan), _trained(study, words)
     if means is not None:
-        values = with_interval(statistic, [means[word] for word in words], unbiased=True).clip(-1, 1)
+        first, *others = (means[word] for word in words)
+        if fill:
+            others = [Means(_filled(other.means), _filled(other.noise), other.pooled) for other in others]
+        values = with_interval(statistic, [first, *others], unbiased=True).clip(-1, 1)
     columns = {"word": study.vectors.words[about], "period": study.periods, name: values[0]}
-    model = statistic(*_trained(study, words))
+    model = statistic(trained[0], *(map(_filled, trained[1:]) if fill else trained[1:]))
     return pd.DataFrame(columns | {"low": values[1], "high": values[2], "model": model})
+
+
+def _filled(by_period: np.ndarray) -> np.ndarray:
+    known = ~np.isnan(by_period.reshape(len(by_period), -1)).any(axis=1)
+    return np.where(np.isnan(by_period), by_period[known].mean(axis=0), by_period) if known.any() else by_period

@@ -23,7 +23,7 @@ Columns = dict[str, Any]  # a table as arrays: for one word at a time, pandas wo
 
 class Uses(NamedTuple):
     word: int
-    where: Columns  # position, document, period; for a contextual run, text, start and end in place of position
+    where: Columns  # position, document, period; for a contextual run, also text, start and end
     vectors: np.ndarray  # (uses, dim)
 
     def among(self, periods: np.ndarray) -> np.ndarray:

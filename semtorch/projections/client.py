@@ -39,6 +39,8 @@ class Client:
 
     def __init__(self, service: Service, terms: list[str], universe: list[str], max_age_days: float | None) -> None:
         self.service, self._terms, self._universe = service, list(map(quoted, terms)), list(map(quoted, universe))
+        for phrase in (*terms, *universe):
+            service.check(phrase)
         self._file = (
             cache_folder()
             / "counts"
@@ -127,7 +129,8 @@ class Client:
 
     def _ask(self, http: httpx.Client, query: Query) -> int:
         request = self.service.request(self.service.address, list(query))
-        request.headers["User-Agent"], request.extensions["timeout"] = f"semtorch/{__version__}", http.timeout.as_dict()
+        request.headers.update({"User-Agent": f"semtorch/{__version__}", "Accept": self.service.accepts})
+        request.extensions["timeout"] = http.timeout.as_dict()
         try:
             with self._turn():
                 reply = http.send(request)

@@ -1,5 +1,6 @@
 """Vectors for the words and phrases of a transfer: from GloVe, a file, a run or a transformer."""
 
+import hashlib
 import shutil
 import tempfile
 from contextlib import closing
@@ -18,8 +19,17 @@ from semtorch.vectors.importing import read_vectors
 from semtorch.vectors.search import dense
 from semtorch.vectors.word_vectors import WordVectors
 
-GLOVE = Resource("GloVe", "https://nlp.stanford.edu/data/glove.6B.zip", "860 MB", "task.vectors")
 _GLOVE_FILE = "glove.6B.50d.txt"
+_GLOVE_SHA256 = "2d8f854bb078949c98db4af235d14e5834efa7e3c3058af5855016d2ba060c3c"  # of its vectors as float32
+
+
+def _is_glove(path: Path) -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        _unpack(Archive(path), unpacked := Path(scratch, _GLOVE_FILE))
+        return hashlib.sha256(read_vectors(unpacked)[1].astype("<f4").tobytes()).hexdigest() == _GLOVE_SHA256
+
+
+GLOVE = Resource("GloVe", "https://nlp.stanford.edu/data/glove.6B.zip", "860 MB", "task.vectors", _is_glove)
 
 
 def from_file(path: Path | None) -> WordVectors:

@@ -13,6 +13,10 @@ from semtorch.errors import SemtorchError
 
 _PLAIN = regex.compile(r"(?=.*[\p{L}\p{Nd}])[\p{L}\p{M}\p{Nd} '’-]+")
 _ATOM, _OPENSEARCH = "{http://www.w3.org/2005/Atom}", "{http://a9.com/-/spec/opensearch/1.1/}"
+_LUCENE_STOP_WORDS = frozenset(
+    "a an and are as at be but by for if in into is it no not of on or such that the their then there these they "  # noqa: SIM905
+    "this to was will with".split()
+)
 KEY_VARIABLE = "OPENALEX_API_KEY"
 
 
@@ -24,10 +28,21 @@ class Service:
     request: Callable[[str, list[str]], httpx.Request]  # from the address and the quoted phrases
     total: Callable[[httpx.Response], Any]
     passing: tuple[int, ...] = ()  # statuses that are worth another try, beside 408, 429 and the 500s
+    accepts: str = "application/json"
+    stop_words: frozenset[str] = frozenset()  # which it drops from a query, even inside quotes
 
     @property
     def address(self) -> str:
         return (os.environ.get(f"SEMTORCH_{self.name.upper()}_URL") or self.home).rstrip("/")
+
+    def check(self, phrase: str) -> None:
+        """A stop word leaves a gap inside a phrase, which matches nearly the same. At an end it is simply lost."""
+        words = regex.findall(r"[\w'’]+", phrase.lower())
+        if lost := [word for word in words[:1] + words[-1:] if word in self.stop_words]:
+            raise SemtorchError(
+                f"{self.name} ignores the word {lost[0]!r}, so its count of {phrase!r} would be of something else. "
+                "Leave that out, or use another service."
+            )
 
 
 def quoted(phrase: str) -> str:
@@ -79,8 +94,15 @@ def _arxiv_total(reply: httpx.Response) -> int:
 
 SERVICES = {
     "doaj": Service("DOAJ", "https://doaj.org", 0.5, _ask_doaj, lambda reply: reply.json()["total"], passing=(400,)),
-    "arxiv": Service("arXiv", "https://export.arxiv.org", 3, _ask_arxiv, _arxiv_total),
+    "arxiv": Service(
+        "arXiv", "https://export.arxiv.org", 3, _ask_arxiv, _arxiv_total, passing=(406,), accepts="application/atom+xml"
+    ),
     "openalex": Service(
-        "OpenAlex", "https://api.openalex.org", 0.1, _ask_openalex, lambda reply: reply.json()["meta"]["count"]
+        "OpenAlex",
+        "https://api.openalex.org",
+        0.1,
+        _ask_openalex,
+        lambda reply: reply.json()["meta"]["count"],
+        stop_words=_LUCENE_STOP_WORDS,
     ),
 }

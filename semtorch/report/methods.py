@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from semtorch.corpus.filters import read_conditions
+
 _SKIP_GRAM = (
     "skip-gram with negative sampling (Mikolov et al. 2013; {dim} dimensions, window {window}, {negatives} negatives, "
     "subsampling {sample}, {epochs} epochs, learning rate {learning_rate})"
@@ -26,7 +28,7 @@ _MODELS = {
 }
 
 
-def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any]) -> str:
+def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any], quotes: bool) -> str:
     settings, periods = header["settings"], [period["name"] for period in header["periods"]]
     listed = ", ".join(periods) if len(periods) <= 6 else f"{periods[0]} to {periods[-1]}"
     kind = "period" if header["ordered"] else "group"
@@ -34,7 +36,7 @@ def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any]) -> str:
         f"We used semtorch {header['semtorch_version']} on {len(periods)} {kind}{'s' * (len(periods) > 1)} ({listed})."
     ]
     if header["store"]:
-        sentences += _on_the_texts(header, metrics)
+        sentences += _on_the_texts(header, metrics, quotes)
     model = settings["model"] | {"encoder": _without_folders(settings["model"]["encoder"] or "")}
     sentences.append(f"Word vectors {_MODELS[header['kind']].format(**model)}.")
     if metrics.get("frames"):
@@ -47,9 +49,10 @@ def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any]) -> str:
             f"(method: {header['change_method']})."
         )
     if metrics.get("significant_words") is not None:
-        within = f", within each {settings['change']['within']}" if settings["change"]["within"] else ""
+        strata = header["design"]["within"] if "design" in header else filter(None, [settings["change"]["within"]])
+        within = "".join(f", within each {name}" for name in strata)
         sentences.append(
-            f"A permutation test on usage vectors dealt {metrics['units']} to the {kind}s at random{within}; "
+            f"A permutation test on usage vectors assigned {metrics['units']} to the {kind}s at random{within}; "
             f"{metrics['significant_words']:,} words were significant at a false discovery rate of 5% "
             "(Benjamini and Hochberg 1995)."
         )
@@ -62,11 +65,12 @@ def _without_folders(encoder: str) -> str:
     return encoder if len(parts) == 2 and parts[0] not in ("", "~", ".") else parts[-1]
 
 
-def _on_the_texts(header: dict[str, Any], metrics: dict[str, Any]) -> list[str]:
+def _on_the_texts(header: dict[str, Any], metrics: dict[str, Any], quotes: bool) -> list[str]:
     data, tokenizer = header["settings"]["data"], header["tokenizer"]
     documents, tokens = (sum(period[key] for period in header["periods"]) for key in ("documents", "tokens"))
     left_out = ", ".join(f"{count:,} {why}" for why, count in metrics.get("documents_left_out", {}).items())
-    selected = f" with {data['filter']}" if data.get("filter") else ""
+    columns = " and ".join(column for column, *_ in read_conditions(data.get("filter")))
+    selected = "" if not columns else f" with {data['filter']}" if quotes else f" selected by {columns}"
     selected += f" (left out: {left_out})" if left_out else ""
     steps = {
         "cleaned of markup and boilerplate": metrics.get("cleaned"),

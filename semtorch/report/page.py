@@ -22,6 +22,7 @@ from semtorch.explore.trajectories import word_trajectory
 from semtorch.explore.uses import columns_by, sample_uses
 from semtorch.files import replacing
 from semtorch.report.methods import methods_paragraph
+from semtorch.report.privacy import changes_without_quotes, senses_without_quotes
 from semtorch.settings import ReportSettings
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def write_page(
             log.warning("report.words: %s", error)
             unknown.append(str(error))
     words = [word for word in dict.fromkeys([*study.top_words(settings.top), *named]) if study.shown(word).any()]
-    table = study.changes.reindex(columns=_TABLE)
+    table = (study.changes if settings.quotes else changes_without_quotes(study.changes)).reindex(columns=_TABLE)
     unscored = [study.vectors.words[word] for word in words if pd.isna(study.finding(word)["word"])]
     table = pd.concat([table, pd.DataFrame({"word": unscored})]) if unscored else table
     data = {
@@ -52,8 +53,8 @@ def write_page(
             {key: period.get(key) for key in ("name", "documents", "tokens")} for period in study.header["periods"]
         ],
         "summary": {key: metrics.get(key) for key in ("significant_words", "test_note", "documents_left_out", "units")},
-        "notes": unknown,
-        "methods": methods_paragraph(study.header, metrics),
+        "notes": [*filter(None, [metrics.get("test_design")]), *unknown],
+        "methods": methods_paragraph(study.header, metrics, settings.quotes),
         "table": _columns(table.assign(key=[_key(study, word) for word in table["word"]])),
         "words": _sections(study, words, senses, settings.quotes) if words else {},
     }
@@ -87,21 +88,21 @@ def _columns(table: Any, *without: str) -> dict[str, list[Any]]:
 
 
 def _sections(study: Study, words: list[int], senses: pd.DataFrame | None, quotes: bool) -> dict[int, Any]:
-    has_texts, sections, typical = study.why_no_texts is None, {}, []
+    has_texts, sections, typical = study.why_no_texts is None, dict[int, dict[str, Any]](), []
     resampler = Resampler(study) if has_texts else None
     all_uses = sample_uses(study, words) if has_texts else [None] * len(words)
-    for word, uses, near in zip(words, all_uses, neighbours_of(study, words, _NEIGHBOURS), strict=True):
+    # In a contextual run only the targets have vectors, and the nearest of those say nothing.
+    all_near = neighbours_of(study, words, _NEIGHBOURS) if study.usages is None else [None] * len(words)
+    for word, uses, near in zip(words, all_uses, all_near, strict=True):
         name = study.vectors.words[word]
-        sections[word] = {
-            "trajectory": _columns(word_trajectory(study, word, uses, resampler), "word", "period"),
-            "neighbours": _lists(near),
-            "path": _columns(path(study, word, near)),
-        }
+        sections[word] = {"trajectory": _columns(word_trajectory(study, word, uses, resampler), "word", "period")}
+        if near is not None:
+            sections[word] |= {"neighbours": _lists(near), "path": _columns(path(study, word, near))}
         if study.vectors.frames and quotes:  # a frame is a few words of the text
             sections[word]["frames"] = _columns(changed_frames(study, word, _NEIGHBOURS))
         if senses is not None:
-            own = senses[senses["word"] == name].drop(columns="word")
-            sections[word]["senses"] = _columns(own if quotes else own.filter(regex="^(sense|uses|status|share_.*)$"))
+            own = senses[senses["word"] == name]
+            sections[word]["senses"] = _columns(own if quotes else senses_without_quotes(own), "word")
         if uses is not None and quotes:
             typical.append(typical_uses(study, uses, _EXAMPLES))
     if typical:

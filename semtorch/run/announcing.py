@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ def announcing(verbose: bool) -> Iterator[None]:
 
 def announce_corpus(corpus: Corpus) -> None:
     """The periods, and what became of the input. Whatever was left out is a warning."""
+    if origins := _origins(corpus.store.manifest):
+        log.info("%s", origins)
     table = pd.DataFrame(corpus.describe_periods()).rename(columns={"name": "period", "tokens": "words"})
     table = table.drop(columns="days").assign(vocabulary=np.diff(corpus.rows()[0]))
     log.info("%s", table.to_string(index=False, formatters=dict.fromkeys(table.columns[1:], " {:,}".format)))
@@ -51,3 +54,13 @@ def announce_corpus(corpus: Corpus) -> None:
         log.info("Chinese was cut into words, in %s. For classical Chinese, set data.language=lzh.", where)
     if corpus.store.tokenizer.simplify:
         log.info("Traditional characters count as simplified ones.")
+
+
+def _origins(manifest: dict[str, Any]) -> str:
+    """Where the texts and the dates were found."""
+    texts, dates = ([f"the column {name}" for name in manifest.get(f"{kind}_columns", ())] for kind in ("text", "date"))
+    for key, origin in (("by_name", "the files' names"), ("by_url", "the URLs")):
+        if any(source.get(key) for source in manifest["sources"]):
+            dates.append(origin)
+    found = {"text": texts, "date": dates}
+    return " ".join(f"The {kind} is from {' or '.join(origins)}." for kind, origins in found.items() if origins)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from semtorch import own_files
 from semtorch.compute import Compute
 from semtorch.concepts.algebra import Space
 from semtorch.concepts.base import Base
@@ -82,9 +83,8 @@ def learn_base(settings: TrainSettings, earlier: Base | None) -> Base:
     )
 
 
-def write_base(base: Base, folder: Path, settings: TrainSettings) -> None:
-    """Fill a claimed folder."""
-    parts = folder / layout.BASE
+def write_base(base: Base, claim: layout.Claim, settings: TrainSettings) -> None:
+    parts = claim.results / own_files.BASE
     for owner, names in ((base.thesaurus, _THESAURUS_TABLES), (base.dictionary, _DICTIONARY_TABLES)):
         for name in names:
             with replacing(parts / f"{name}.parquet") as scratch:
@@ -93,14 +93,14 @@ def write_base(base: Base, folder: Path, settings: TrainSettings) -> None:
         with replacing(parts / f"{name}.npz") as scratch, scratch.open("wb") as stream:
             sparse.save_npz(stream, sparse.csr_array(rows[None] if rows.ndim == 1 else rows), compressed=False)
     write_json(parts / "words.json", {"words": base.lexicon.words, "inflections": base.dictionary.inflections})
-    write_csv(folder / layout.COHERENCE, base.coherence())
+    write_csv(claim.results / own_files.COHERENCE, base.coherence())
     in_memory: dict[str, Any] = {
         name: f"<{type(value).__name__}>"
         for name in ("thesaurus", "base")
         if not isinstance(value := getattr(settings.model, name), str | Path | None)
     }
     header = describe_run(replace(settings, model=replace(settings.model, **in_memory)))
-    finish_folder(folder, header | {"parts": {"base": {"links": base.links}}}, base.metrics)
+    finish_folder(claim, header | {"parts": {"base": {"links": base.links}}}, base.metrics)
 
 
 def load_base(folder: Path, header: dict[str, Any]) -> Base:
@@ -109,7 +109,7 @@ def load_base(folder: Path, header: dict[str, Any]) -> Base:
         loaded.check_format()  # SciPy trusts indices blindly
         return loaded
 
-    parts = folder / layout.BASE
+    parts = folder / own_files.BASE
     tables = {name: pd.read_parquet(parts / f"{name}.parquet") for name in (*_THESAURUS_TABLES, *_DICTIONARY_TABLES)}
     words, matrices = read_json(parts / "words.json"), {field.name: rows(field.name) for field in fields(Graph)}
     return Base(
@@ -119,6 +119,6 @@ def load_base(folder: Path, header: dict[str, Any]) -> Base:
         Graph(**matrices | {"rarity": matrices["rarity"].toarray()[0]}),
         rows("activations"),
         header["parts"]["base"]["links"],
-        read_json(folder / layout.METRICS),
+        read_json(folder / own_files.METRICS),
         folder,
     )

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semtorch import own_files
 from semtorch.files import replacing, write_json
 from semtorch.run import folder as layout
 from semtorch.settings import TrainSettings
@@ -20,13 +20,16 @@ _RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "
 
 def describe_run(settings: TrainSettings, corpus: "Corpus | None" = None) -> dict[str, Any]:
     """What a checkpoint and a manifest both say about a run, as plain JSON values."""
-    from semtorch.corpus.sources import is_paths  # with pandas, which loading a run does not need
+    from semtorch.corpus.filters import concealed_filter  # with pandas, which loading a run does not need
+    from semtorch.corpus.sources import is_paths
 
     data = settings.data
     if not (data.path is None or is_paths(data.path)):
         data = replace(data, path=f"<{type(data.path).__name__}>")
     if corpus and data.dictionary:  # the run must not depend on the file
         data = replace(data, dictionary=list(corpus.store.tokenizer.terms))
+    if data.filter and not settings.report.quotes:
+        data = replace(data, filter=concealed_filter(data.filter))
     settings = replace(settings, data=data)
 
     return {
@@ -66,12 +69,15 @@ def job_of(header: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def finish_folder(folder: Path, header: dict[str, Any], metrics: dict[str, Any]) -> None:
-    """Once the parts are on disk. The manifest comes last, and makes the folder a run."""
+def finish_folder(claim: layout.Claim, header: dict[str, Any], metrics: dict[str, Any]) -> None:
+    """Once the parts are on disk. The manifest comes last, lists them, and makes the folder a run."""
     import yaml
 
-    write_json(folder / layout.METRICS, metrics)
-    with replacing(folder / layout.CONFIG) as scratch:
+    folder = claim.results
+    write_json(folder / own_files.METRICS, metrics)
+    with replacing(folder / own_files.CONFIG) as scratch:
         scratch.write_text(yaml.safe_dump(header["settings"], allow_unicode=True, sort_keys=False), encoding="utf-8")
-    write_json(folder / layout.MANIFEST, header | {"format": layout.FORMAT, "format_version": layout.FORMAT_VERSION})
-    (folder / layout.UNFINISHED).unlink(missing_ok=True)
+    written = {name for name in (*own_files.possible_files(header["kind"]), claim.terms) if (folder / name).exists()}
+    written |= {own_files.MANIFEST, own_files.REPORT, *([own_files.CHECKPOINT] if claim.checkpoint.exists() else [])}
+    about = {"format": layout.FORMAT, "format_version": layout.FORMAT_VERSION, "files": sorted(written)}
+    write_json(folder / own_files.MANIFEST, header | about)

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-# Version 1 neither cleaned nor segmented. These settings read the same texts into the same store.
-READING_OF_VERSION_1: dict[str, Any] = {"clean": False, "language": "und"}
+# By format version, the settings that read the same texts into the same store. Version 1 neither cleaned nor segmented.
+EARLIER_READINGS: dict[int, dict[str, Any]] = {
+    1: {"reading_version": 2, "clean": False, "language": "und"},
+    2: {"reading_version": 2},
+}
 
 
 def migrate_header(header: dict[str, Any], version: int) -> dict[str, Any]:
     """The header of a run or a checkpoint."""
-    if version < 2:
-        header["settings"]["data"] |= READING_OF_VERSION_1
+    header["settings"]["data"] |= EARLIER_READINGS.get(version, {})
     return header

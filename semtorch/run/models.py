@@ -110,7 +110,8 @@ def _train_custom(function: Callable[..., Any], corpus: Corpus, settings: TrainS
         found, vectors = index.get_indexer(list(words)), np.asarray(vectors)
         if vectors.ndim != 2 or len(vectors) != len(found) or len(set(words)) < len(found) or (found < 0).all():
             raise SemtorchError(f"{settings.model.function} must return distinct words of the corpus, and a row each.")
-        parts.append((found[found >= 0], vectors[found >= 0]))
+        known = (found >= 0) & vectors.any(axis=1)
+        parts.append((found[known], vectors[known]))
     joined = PeriodVectors.stack(corpus.words, corpus.periods, corpus.counts, parts)
     align_periods(joined)
     return joined

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from semtorch import own_files
 from semtorch.corpus.build import fingerprint, open_store, store_home
 from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.sources import find_inputs, is_paths
 from semtorch.corpus.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json
-from semtorch.run import folder as layout
-from semtorch.run.migrations import READING_OF_VERSION_1
+from semtorch.run.migrations import EARLIER_READINGS
 from semtorch.settings import DataSettings, TrainerSettings, TrainSettings, build_settings
 from semtorch.vectors.period_vectors import PeriodVectors
 
@@ -74,14 +74,21 @@ def reopen_store(run: "Run", settings: DataSettings) -> Store:
 
 
 def settings_to_resume(settings: TrainSettings, out: Path | None) -> TrainSettings:
-    """A checkpoint of format version 1 goes on with its texts read as they were then."""
-    if out is None or settings.overwrite or not all((out / n).exists() for n in (layout.UNFINISHED, layout.CHECKPOINT)):
+    """A checkpoint of an earlier format version goes on with its texts read as they were then."""
+    if (
+        out is None
+        or settings.overwrite
+        or not all((out / n).exists() for n in (own_files.UNFINISHED, own_files.CHECKPOINT))
+    ):
         return settings
-    data, job = settings.data, read_json(out / layout.UNFINISHED) or {}
-    then = replace(data, **READING_OF_VERSION_1)
-    repeatable = data.path is None or isinstance(data.path, pd.DataFrame) or is_paths(data.path)
+    data, job = settings.data, read_json(out / own_files.UNFINISHED) or {}
+    if not (data.path is None or isinstance(data.path, pd.DataFrame) or is_paths(data.path)):
+        return settings  # an iterable can be read only once
     with suppress(SemtorchError):
-        if repeatable and job.get("the texts") == fingerprint(find_inputs(then), then):
-            log.info("This run was started without cleaning or segmentation, and goes on without them.")
-            return replace(settings, data=then)
+        inputs = find_inputs(data)
+        for then in (data, *(replace(data, **reading) for reading in EARLIER_READINGS.values())):
+            if job.get("the texts") == fingerprint(inputs, then):
+                if then is not data:
+                    log.info("An earlier release started this run, and it goes on with the texts as that read them.")
+                return replace(settings, data=then)
     return settings

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from semtorch import own_files
 from semtorch.corpus.periods import find_period
 from semtorch.corpus.terms import as_dictionary
 from semtorch.corpus.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import check_format, read_json, replacing, write_csv
+from semtorch.report import privacy
 from semtorch.run import folder as layout
 from semtorch.run.header import finish_folder
 from semtorch.run.migrations import migrate_header
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_PART_FILES = {"scores": layout.SCORES, "senses": layout.SENSES, "usages": layout.USAGES}
+_PART_FILES = {"scores": own_files.SCORES, "senses": own_files.SENSES, "usages": own_files.USAGES}
 
 
 class Run(Queries):
@@ -144,27 +146,45 @@ class Run(Queries):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a run folder. It never replaces another run."""
-        with layout.claim(Path(path).expanduser()) as folder:
-            self.write(folder)
+        folder = Path(path).expanduser()
+        with layout.claim(folder, self.header["kind"]) as claim:
+            self.write(claim)
         self.path = folder
 
-    def write(self, folder: Path) -> None:
+    @property
+    def _may_quote(self) -> bool:
+        return self.settings.get("report", {}).get("quotes", True)
+
+    def saved_metrics(self) -> dict[str, Any]:
+        return self.metrics if self._may_quote else privacy.metrics_without_quotes(self.metrics)
+
+    def write(self, claim: layout.Claim) -> None:
         """Fill a claimed folder. The manifest follows all but the report, so a folder that has one is whole."""
-        for name, table in self.tables().items():
+        folder, run = claim.results, self if self._may_quote else self._without_quotes()
+        for name, table in run.tables().items():
             write_csv(folder / f"{name}.csv", table)
-        parts = {"vectors": self.vectors.save(folder / layout.VECTORS)}
-        for name in list(self._parts):
+        parts = {"vectors": run.vectors.save(folder / own_files.VECTORS)}
+        for name in list(run._parts):
             parts[name] = {}
             if name == "usages":
-                self._part(name).save(folder / _PART_FILES[name])
+                run._part(name).save(folder / _PART_FILES[name])
             else:
                 with replacing(folder / _PART_FILES[name]) as scratch:
-                    self._part(name).to_parquet(scratch)
-        if self.metrics.get("split_terms"):
-            with replacing(folder / layout.TERMS) as scratch:
+                    run._part(name).to_parquet(scratch)
+        if run.metrics.get("split_terms"):
+            self.metrics["split_terms_file"] = claim.terms
+            with replacing(folder / claim.terms) as scratch:
                 scratch.write_text(as_dictionary(self.vectors.tokenizer.terms, self.metrics["split_terms"]), "utf-8")
-        finish_folder(folder, self.header | {"parts": parts}, self.metrics)
-        self.report(folder / layout.REPORT)  # last, so that nothing that goes wrong in it can cost the run
+        finish_folder(claim, self.header | {"parts": parts}, self.saved_metrics())
+        self.report(folder / own_files.REPORT)  # last, so that nothing that goes wrong in it can cost the run
+
+    def _without_quotes(self) -> "Run":
+        parts = {
+            "scores": privacy.changes_without_quotes(self.changes()),
+            "senses": privacy.senses_without_quotes(self.senses()) if "senses" in self._parts else None,
+            "usages": self.usages and self.usages.without_text(),
+        }
+        return Run(self.header, privacy.vectors_without_quotes(self.vectors), self.saved_metrics(), parts)
 
     def report(self, path: str | os.PathLike[str], **keywords: Any) -> None:
         """Write the HTML page. The keywords are `words`, `top` and `quotes`, in place of the run's own settings."""
@@ -184,25 +204,25 @@ def load(path: str | os.PathLike[str]) -> Any:
     if not path.exists():
         raise SemtorchError(f"No such run folder or checkpoint: {path}. Check the path.")
     layout.finish_replacing(path)
-    if not (path / layout.MANIFEST).exists():
-        if (path / layout.UNFINISHED).exists():
+    if not (path / own_files.MANIFEST).exists():
+        if (path / own_files.UNFINISHED).exists():
             raise SemtorchError(
                 f"{path} has not finished training. Run its training command again to resume, "
-                f"or open {path / layout.CHECKPOINT} for the vectors so far."
+                f"or open {path / own_files.CHECKPOINT} for the vectors so far."
             )
         raise SemtorchError(
-            f"{path} is not a run folder: it has no {layout.MANIFEST}. Give the folder that out= named."
+            f"{path} is not a run folder: it has no {own_files.MANIFEST}. Give the folder that out= named."
         )
     try:
-        header = read_json(path / layout.MANIFEST)
+        header = read_json(path / own_files.MANIFEST)
         check_format(header, layout.FORMAT, layout.FORMAT_VERSION, path)
         if header["kind"] == "concepts":
             from semtorch.run.concepts import load_base
 
             return load_base(path, header)
         periods = [period["name"] for period in header["periods"]]
-        vectors = PeriodVectors.load(path / layout.VECTORS, periods, header["parts"]["vectors"])
-        metrics = read_json(path / layout.METRICS) if (path / layout.METRICS).exists() else {}
+        vectors = PeriodVectors.load(path / own_files.VECTORS, periods, header["parts"]["vectors"])
+        metrics = read_json(path / own_files.METRICS) if (path / own_files.METRICS).exists() else {}
     except SemtorchError:
         raise
     except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
@@ -220,7 +240,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
 
 def _damaged(folder: Path, error: Exception) -> SemtorchError:
     return SemtorchError(
-        f"The run in {folder} is damaged ({error}). Copy it again, or use its {layout.CHECKPOINT} if any."
+        f"The run in {folder} is damaged ({error}). Copy it again, or use its {own_files.CHECKPOINT} if any."
     )
 
 

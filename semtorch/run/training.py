@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from semtorch import own_files
 from semtorch.change.scoring import TextScorer
 from semtorch.change.vector_scores import score_vectors
 from semtorch.compute import Compute
@@ -55,21 +56,23 @@ def train_with(settings: TrainSettings, default_out: Path | None = None, keep_fi
     # Every rank makes these checks, so that none waits for another that has left.
     if keep_finished and (finished := _finished_run(settings, home)):
         return None if find_place(settings.trainer).rank else finished
+    kind, sections = settings.model.name, (settings.data, settings.model, settings.change, settings.report)
+    inputs = own_files.named_files(value for section in sections for value in vars(section).values())
     if home:
-        layout.check_writable(home, settings.overwrite, resumable=settings.model.name in SKIP_GRAM)
+        layout.check_writable(home, kind, settings.overwrite, inputs)
     if find_place(settings.trainer).rank:
         return _follow(settings)
     settings, wanted = _with_word_lists(settings)
 
     with announcing(settings.trainer.progress), ExitStack() as held:
 
-        def claim(job: dict[str, Any] | None) -> Path | None:
+        def claim(job: dict[str, Any] | None) -> layout.Claim | None:
             nonlocal home
             if home:
-                return held.enter_context(layout.claim(home, job, settings.overwrite))
+                return held.enter_context(layout.claim(home, kind, job, settings.overwrite, inputs))
             for home in layout.numbered(default_out) if default_out else ():
                 with suppress(layout.FolderTakenError):
-                    return held.enter_context(layout.claim(home, job))
+                    return held.enter_context(layout.claim(home, kind, job, inputs=inputs))
             return None
 
         if settings.model.name == "concepts":
@@ -87,14 +90,14 @@ def train_with(settings: TrainSettings, default_out: Path | None = None, keep_fi
             header = describe_run(settings, corpus)
             # Only checkpoints need the folder early.
             folder = claim(job_of(header)) if settings.model.name in SKIP_GRAM else None
-            trained = fit(header, folder / layout.CHECKPOINT if folder else None)
+            trained = fit(header, folder.checkpoint if folder else None)
             del fit
             run = scored_run(header, trained, scorer)
         run.metrics["total_seconds"] = time.perf_counter() - started
         if folder := folder or claim(None):
             run.write(folder)
             run.metrics["total_seconds"] = time.perf_counter() - started  # now with the report
-            write_json(folder / layout.METRICS, run.metrics)
+            write_json(folder.results / own_files.METRICS, run.saved_metrics())
     run.path = home
     return run
 
@@ -116,8 +119,8 @@ def _finished_run(settings: TrainSettings, home: Path | None) -> Run | None:
         return None
     with announcing(settings.trainer.progress):
         log.info("%s holds this run already.", home)
-    if not (home / layout.REPORT).exists():  # it is written last, and may have been cut off
-        run.report(home / layout.REPORT)
+    if not (home / own_files.REPORT).exists():  # it is written last, and may have been cut off
+        run.report(home / own_files.REPORT)
     return run
 
 
@@ -148,10 +151,11 @@ def scored_run(header: dict[str, Any], trained: models.Trained, scorer: TextScor
         "scoring_seconds": time.perf_counter() - started,
     }
     parts = {"scores": changes.table, "senses": senses, "usages": trained.usages}
-    return Run(header | {"change_method": changes.method}, trained.vectors, metrics, parts)
+    header = header | {"change_method": changes.method, "design": scorer.design.record()}
+    return Run(header, trained.vectors, metrics, parts)
 
 
-def _train_concepts(settings: TrainSettings, claim: Callable[[None], Path | None]) -> Any:
+def _train_concepts(settings: TrainSettings, claim: Callable[[None], layout.Claim | None]) -> Any:
     from semtorch.run.concepts import learn_base, write_base
 
     earlier = settings.model.base

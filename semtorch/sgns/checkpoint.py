@@ -16,7 +16,7 @@ from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
 
 FORMAT = "semtorch checkpoint"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def describe(corpus: Corpus, header: dict[str, Any]) -> dict[str, Any]:

@@ -1,33 +1,18 @@
-"""How many windows may be in flight, and how their updates to one row combine.
+"""How the updates of the windows in flight to one row combine.
 
 Concurrent windows all read the same weights, and their updates are summed. A frequent word's row would take hundreds
 of steps in one stale direction and diverge, so its step is damped. Damping a row moves no optimum.
 """
 
-import torch
 from torch import Tensor
 
 from semtorch.settings import ModelSettings
-from semtorch.sgns.kernels.choice import Kernel
 from semtorch.sgns.kernels.contract import TILE
 
 # The full-size steps that one row may take at once, with the default window and learning rate. In the reference
 # kernel's worst case, 4 and 16 still keep quality, and 16 and 16 diverge.
 INPUT_STEPS = 2.0
 OUTPUT_STEPS = 6.0
-LANES_PER_PROCESSOR = 2  # an H100 is no faster with more
-MOST_REFERENCE_LANES = LANES_PER_PROCESSOR * 132  # as on an H100
-TOKENS_PER_LANE = 8192
-
-
-def count_lanes(kernel: Kernel, model_tokens: int) -> int:
-    """Lanes in one call of the kernel: enough to fill a GPU, but few for a small corpus."""
-    if kernel.name == "numba":
-        return 1
-    most = MOST_REFERENCE_LANES
-    if kernel.name == "triton":
-        most = LANES_PER_PROCESSOR * torch.cuda.get_device_properties(kernel.device).multi_processor_count
-    return max(1, min(most, model_tokens // TOKENS_PER_LANE))
 
 
 def damping(load: Tensor, steps: float, lanes_in_flight: int, settings: ModelSettings) -> Tensor:

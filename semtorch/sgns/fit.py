@@ -16,7 +16,6 @@ import torch
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
-from semtorch.compute import usable_devices
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings, TrainSettings, usable_cores
@@ -56,7 +55,7 @@ def build_module(corpus: Corpus, settings: TrainSettings, place: Place, frames: 
     if frames:  # periods that share no frame are separate models, though they train together
         corpus = as_pairs(corpus, frames, model.name == "joint", settings.seed)
         model = replace(model, name="joint", window=1)
-    gpus = torch.cuda.device_count() if usable_devices(trainer.accelerator)[0] == "cuda" else 0
+    gpus = torch.cuda.device_count() if trainer.accelerator in ("auto", "gpu", "cuda") else 0
     if gpus and place.ranks > 1:
         torch.cuda.set_device(place.device % gpus)
     threads = max(1, (settings.threads or usable_cores()) // place.devices)

@@ -19,7 +19,7 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import ModelSettings
 from semtorch.sgns import concurrency
 from semtorch.sgns.exchange import Exchange, round_edges, round_length, together
-from semtorch.sgns.kernels.choice import Kernel
+from semtorch.sgns.kernels.choice import Kernel, count_lanes
 from semtorch.sgns.kernels.contract import ROW_ALIGNMENT, Weights, padded_width
 from semtorch.sgns.plan import STEP_TOKENS, Plan, count_tokens
 from semtorch.sgns.ranks import Place
@@ -94,7 +94,7 @@ class SkipGram(pl.LightningModule):
     def on_train_start(self) -> None:
         self.sampler = Sampler(self.corpus, self.settings, self.shared_contexts, self.seed, self.device)
         sizes = self.corpus.period_sizes
-        self.lanes = concurrency.count_lanes(self.kernel, int(sizes.sum() if self.shared_contexts else sizes.min()))
+        self.lanes = count_lanes(self.kernel, int(sizes.sum() if self.shared_contexts else sizes.min()))
         in_flight = self.lanes * self.kernel.threads
         self.weights = Weights(
             self.inputs,

@@ -97,7 +97,9 @@ class Sampler:
         radii = torch.randint(1, window + 1, keys.shape, generator=generator, device=self.device, dtype=torch.uint8)
 
         periods = keys[::TILE] // self.stride
-        draws = torch.randint(1 << 62, periods.shape, generator=generator, device=self.device)
+        # Apple's GPUs draw only 32 bits. The tables are far smaller, so no negative is much likelier than another.
+        bits = 31 if self.device.type == "mps" else 62
+        draws = torch.randint(1 << bits, periods.shape, generator=generator, device=self.device)
         negatives = self.negatives.index_select(0, self.table_starts[periods] + draws % self.table_room[periods])
         return Windows(
             self.input_row.index_select(0, keys),

@@ -53,14 +53,21 @@ class Replicas(DDPStrategy):
         return obj
 
 
+def loopback_interface() -> str:
+    """By its address, since names differ: on Windows, "Local Area Connection" is a real network."""
+    for name, addresses in psutil.net_if_addrs().items():
+        if any(entry.address in ("127.0.0.1", "::1") for entry in addresses):
+            return name
+    raise SemtorchError("This machine has no loopback interface for the processes to meet on. Use trainer.devices=1.")
+
+
 @contextmanager
 def joined(place: Place, device: torch.device, job: int) -> Iterator[None]:
     """Form the process group. `job` is a checksum, which must be the same on all ranks."""
     if dist.is_initialized():
         raise SemtorchError("torch.distributed is in use already. Train in another process, or with one device.")
     if place.meeting_file:  # on one machine, nothing listens beyond it
-        loopback = next(name for name in psutil.net_if_addrs() if name.lower().startswith("lo"))
-        variables = {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
+        variables = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), loopback_interface())
     else:
         variables = _address()
     backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"

@@ -1,22 +1,40 @@
 """The user's table of indicators or events, brought to a run's periods."""
 
+import logging
 import os
 import re
 
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.dates import Precision, infer_style, parse_date
+from semtorch.corpus.date_doubts import find_doubt, with_separators
+from semtorch.corpus.date_ranges import parse_range
+from semtorch.corpus.dates import Precision, infer_style
 from semtorch.corpus.periods import last_days
 from semtorch.corpus.readers.columns import ANY_DATE, DAY_COLUMNS, MONTH_COLUMNS, as_text
 from semtorch.corpus.score_lists import NO_NUMBER
 from semtorch.corpus.sources import read_table
 from semtorch.errors import SemtorchError
 
+log = logging.getLogger(__name__)
+
 _POINT = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?")
 _COMMA = re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?(e[-+]?\d+)?")
 _EVENT_COLUMNS, _NO_EVENT = ("event", "events", "事件"), {*NO_NUMBER, "0", "0.0", "no", "false"}
-_QUARTER = r"^(\d{4})[- ]?[qQ]([1-4])$"
+_SCALES = {
+    name: 10.0**power
+    for power, names in {
+        3: "k thousand 千",
+        4: "万 萬",
+        6: "m mn million",
+        8: "亿 億",
+        9: "b bn billion",
+        12: "tn trillion 万亿",
+    }.items()
+    for name in names.split()
+}
+_UNIT = rf"(?<=\d)({'|'.join(_SCALES)})$"
+_NEARLY_A_NUMBER = r"\D{0,4}\d[\d.,]*\D{0,10}"  # with a currency, a unit or a footnote: to be refused, not passed over
 
 
 def read_indicators(
@@ -30,20 +48,23 @@ def read_indicators(
     source = source.to_frame(source.name or "indicator") if isinstance(source, pd.Series) else source
     place = "the table" if isinstance(source, pd.DataFrame) else str(source)
     table = read_table(source, encoding)
-    written = table.pop(ANY_DATE).str.replace(_QUARTER, lambda found: f"{found[1]}-{3 * int(found[2]) - 1}", regex=True)
+    written = table.pop(ANY_DATE)
     period, every = _periods_of(written, spans, day_first, place), range(len(spans))
     if not (period >= 0).any():
         raise SemtorchError(f"No date of {place} lies in the run's periods. Check its dates.")
     names = {name.strip().lower(): name for name in table}
     event = next((names[name] for name in _EVENT_COLUMNS if name in names), None)
     happens = ~table[event].str.strip().str.lower().isin(_NO_EVENT) if event else pd.Series(False, table.index)
-    # Where every row is an event, its numbers only describe it.
-    measures = (
-        [] if happens.all() else [names[n] for n in names if n not in (*_EVENT_COLUMNS, *MONTH_COLUMNS, *DAY_COLUMNS)]
-    )
+    others = [names[name] for name in names if name not in (*_EVENT_COLUMNS, *MONTH_COLUMNS, *DAY_COLUMNS, "type")]
+    # In a list of events that has several on one date, the numbers only describe each.
+    measures = [] if happens.all() and written.duplicated().any() else others
     indicators = pd.DataFrame(
         {name: values for name in measures if (values := _numbers(table[name], place)) is not None}, table.index
     )
+    if unused := [name for name in others if name not in indicators]:
+        why = "they hold no numbers" if measures else "several events share a date"
+        taken = " Each row is taken as an event." if indicators.empty and not event else ""
+        log.warning("%s: these columns are no indicators, as %s: %s.%s", place, why, ", ".join(unused), taken)
     if (twice := written.duplicated() & indicators.notna().any(axis=1) & (period >= 0)).any():
         raise SemtorchError(
             f"{place}, line {twice.idxmax()}: {written[twice.idxmax()]} has a second row. "
@@ -56,14 +77,18 @@ def read_indicators(
 
 
 def _periods_of(written: pd.Series, spans: np.ndarray, day_first: bool | None, place: str) -> pd.Series:
-    style, dates = infer_style(written.tolist(), day_first), []
-    for line, text in written.items():
+    spelled = with_separators(written.tolist())
+    style, dates = infer_style(spelled, day_first), []
+    if doubt := find_doubt(list(dict.fromkeys(spelled)), style):
+        raise SemtorchError(f"{place}: {doubt}")
+    for line, text in zip(written.index, spelled, strict=True):
         try:
-            dates.append(parse_date(text, style))
+            dates.append(parse_range(text, style))
         except ValueError as error:
             raise SemtorchError(f"{place}, line {line}: {text[:60]!r} is not a clear date ({error})") from None
-    days, precisions = np.array(dates, np.int64).reshape(-1, 2).T
-    first, last = (np.searchsorted(spans.ravel(), edge, "right") for edge in (days, last_days(days, precisions)))
+    days, precisions, lengths = np.array(dates, np.int64).reshape(-1, 3).T
+    ends = days, last_days(days, precisions, lengths)
+    first, last = (np.searchsorted(spans.ravel(), end, "right") for end in ends)
     if (straddles := (precisions != Precision.UNDATED) & (first != last)).any():
         raise SemtorchError(
             f"{place}, line {written.index[straddles.argmax()]}: {written.iloc[straddles.argmax()]} spans several of "
@@ -76,8 +101,11 @@ def _numbers(cells: pd.Series, place: str) -> pd.Series | None:
     """None for a column of text."""
     texts = cells.map(as_text).str.normalize("NFKC").str.lower().str.replace("−", "-")
     texts = texts[~texts.str.strip().isin(NO_NUMBER)].str.replace(r"[\s%$€£¥'’]", "", regex=True)
+    texts = texts.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write a loss
+    units = texts.str.extract(_UNIT)[0]
+    texts = texts.str.replace(_UNIT, "", regex=True)
     fits = [texts.str.fullmatch(form.pattern) & texts.str.contains(r"\d") for form in (_POINT, _COMMA)]
-    if texts.str.match(r"[-+<>~]?\d").sum() <= len(texts) / 2 and fits[0].sum() <= len(texts) / 2:
+    if texts.str.fullmatch(_NEARLY_A_NUMBER).sum() <= len(texts) / 2 and fits[0].sum() <= len(texts) / 2:
         return None
     if not (fits[0].all() or fits[1].all()):
         line = max(fits, key=sum).idxmin()
@@ -93,4 +121,4 @@ def _numbers(cells: pd.Series, place: str) -> pd.Series | None:
             f"{place}, line {marked.idxmax()}: {cells[marked.idxmax()]!r} in {cells.name} could be a decimal or "
             "thousands. Write it without a mark for thousands, and with a point for decimals."
         )
-    return values.reindex(cells.index)
+    return (values * units.map(_SCALES).fillna(1).astype(float)).reindex(cells.index)

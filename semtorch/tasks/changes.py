@@ -20,7 +20,6 @@ from semtorch.run.training import scored_run, train_on
 from semtorch.settings import TrainSettings
 from semtorch.tasks.results import Result
 from semtorch.vectors.period_vectors import PeriodVectors
-from semtorch.vectors.usages import Usages
 
 
 def changes(run: Run, **keywords: Any) -> Result:
@@ -71,9 +70,8 @@ def _regroup(run: Run, old: Corpus, new: Corpus, settings: TrainSettings) -> tup
         kept = ((uses["word"] != LEFT_OUT) & (uses["period"] != LEFT_OUT)).to_numpy()
         if not kept.any():
             raise SemtorchError("No embedded use lies in these periods. Train again with them.")
-        return models.from_usages(
-            Usages(uses[kept].reset_index(drop=True), run.usages.vectors[kept]), new
-        ), "contextual"
+        usages = replace(run.usages, uses=uses[kept].reset_index(drop=True), vectors=run.usages.vectors[kept])
+        return models.from_usages(usages, new), "contextual"
 
     touched = (old.document_period != LEFT_OUT) | (new.document_period != LEFT_OUT)
     moves = np.unique(np.stack([old.document_period, new.document_period])[:, touched], axis=1)

@@ -11,7 +11,7 @@ from semtorch.errors import SemtorchError
 from semtorch.run.announcing import announce_corpus, announcing
 from semtorch.run.reopening import reopen_corpus, settings_of
 from semtorch.run.run import Run
-from semtorch.settings import TrainSettings
+from semtorch.settings import CONTEXTS, TrainSettings
 
 STATIC_MODELS = ("joint", "sgns", "ppmi", "svd")
 log = logging.getLogger(__name__)
@@ -19,7 +19,12 @@ log = logging.getLogger(__name__)
 
 def model_settings(settings: TrainSettings, models: str | Sequence[str]) -> dict[str, TrainSettings]:
     quiet = replace(settings, trainer=replace(settings.trainer, progress=False))
-    return {name: quiet.with_keywords({"model": name}) for name in ([models] if isinstance(models, str) else models)}
+    chosen = {}
+    for name in [models] if isinstance(models, str) else models:
+        # A model that cannot take the run's frames is compared with its window.
+        contexts = settings.model.contexts if settings.model.contexts in CONTEXTS.get(name, ()) else None
+        chosen[name] = quiet.with_keywords({"model": name, "model.contexts": contexts})
+    return chosen
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semtorch.change.planting import Planter, average_precision, deal_dates
-from semtorch.change.scoring import TextScorer, read_strata
+from semtorch.change.scoring import TextScorer
 from semtorch.change.table import SIGNIFICANT
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
@@ -78,13 +78,16 @@ class Bench:
             raise SemtorchError("Too few words have 100 to 3,000 uses to plant change in. Use more text.")
         return pairs
 
-    def scorer(self, corpus: Corpus, seed: int, strata: np.ndarray | None = None) -> TextScorer:
-        return TextScorer.plan(
-            corpus, self.settings.change, None, Compute.of(replace(self.settings, seed=seed)), strata
-        )
+    def scorer(self, corpus: Corpus, seed: int) -> TextScorer:
+        return TextScorer.plan(corpus, self.settings.change, None, Compute.of(replace(self.settings, seed=seed)))
 
-    def test(self, corpus: Corpus, strata: np.ndarray | None = None) -> pd.DataFrame:
-        return self.scorer(corpus, self.settings.seed, strata).test()
+    def test(self, corpus: Corpus, source: np.ndarray | None = None) -> pd.DataFrame:
+        """With each document's `source`, 0 or 1, the test is within those too."""
+        scorer = self.scorer(corpus, self.settings.seed)
+        if source is not None:
+            own = scorer.design.strata
+            scorer.design.strata = source + (0 if own is None else 2 * own)
+        return scorer.test()
 
     def score(self, corpus: Corpus, seed: int) -> dict[str, pd.DataFrame]:
         """Each model's table of changes."""
@@ -107,8 +110,8 @@ class Bench:
             < np.where(self.later, 0.7, 0.1)[planter.corpus.document_period]
         )
         planter.swap(mixed, np.array([0, 1]), source)
-        corpus, own = planter.planted(), read_strata(self.corpus, self.settings.change)
-        plain, within = self.test(corpus), self.test(corpus, source + (0 if own is None else 2 * own))
+        corpus = planter.planted()
+        plain, within = self.test(corpus), self.test(corpus, source)
         return {
             "dealt_dates_share_p_below_05": (null["p_value"].dropna() < 0.05).mean(),
             "dealt_dates_significant_words": found_share(null, list(null["word"])) * len(null),

@@ -26,13 +26,15 @@ def word(run: Run, word: str) -> Result:
     _require("word", word=word)
     study, index = run.study, run.study.index(word)
     trajectory, finding = run.trajectory(word), pd.Series(study.finding(index), dtype=object).dropna()
-    details, drawn = {"neighbours": run.neighbours(word)}, {"trajectory": trajectory, "map": run.map(word)}
+    details, drawn = {}, {"trajectory": trajectory}
     shown = [as_text(trajectory.drop(columns=["word", "change_point"]))]
     if "change" in finding:
         shown.insert(
             0, as_text(finding.filter(["word", "change", "q_value", "shape", "change_point", "flags"]).to_frame().T)
         )
-    shown.append(f"Neighbours\n{word_lists(details['neighbours'], 'neighbour')}")
+    if run.usages is None:
+        details["neighbours"], drawn["map"] = run.neighbours(word), run.map(word)
+        shown.append(f"Neighbours\n{word_lists(details['neighbours'], 'neighbour')}")
     if run.vectors.frames:
         details["frames"] = frames = run.frames(word)
         shown += [f"Frames {status}: {'; '.join(found)}" for status, found in frames.groupby("status")["frame"]]

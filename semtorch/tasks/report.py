@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from semtorch.run.folder import REPORT
+from semtorch.own_files import REPORT
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 

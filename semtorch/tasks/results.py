@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from semtorch.errors import SemtorchError
-from semtorch.files import flush_to_disk, read_json, write_csv, write_json
-from semtorch.run.folder import METRICS, holds_training
+from semtorch.files import flush_to_disk, write_csv, write_json
+from semtorch.own_files import METRICS, files_of_tasks
+from semtorch.run.folder import holds_training
 
 
 @dataclass
@@ -37,8 +37,10 @@ class Result:
             key: value.item() if isinstance(value, np.generic) else value for key, value in self.metrics.items()
         }
 
-    def save(self, out: str | os.PathLike[str], figures: str | Sequence[str] = "png") -> None:
-        """Write metrics.json, the tables and the figures. It replaces only an earlier task's files."""
+    def save(
+        self, out: str | os.PathLike[str], figures: str | Sequence[str] = "png", inputs: Sequence[Path] = ()
+    ) -> None:
+        """Write metrics.json, the tables and the figures. It replaces only earlier tasks' files, and no `inputs`."""
         folder, figures = Path(out).expanduser(), [figures] if isinstance(figures, str) else figures
         tables = {self.name or self.task: self.table, **self.details}
         writers: dict[str, Callable[[Path], object]] = {
@@ -51,22 +53,24 @@ class Result:
                 from semtorch.report.figures import plot
 
                 writers |= dict.fromkeys((f"{name}.{kind}" for kind in figures), plot(table).savefig)
-        _write_together(folder, writers, {"task": self.task, **self.metrics})
+        _write_together(folder, writers, {"task": self.task, **self.metrics}, inputs)
 
 
 def _write_text(text: str, path: Path) -> None:
     path.write_text(text, encoding="utf-8", newline="\n")
 
 
-def _write_together(folder: Path, writers: dict[str, Callable[[Path], object]], metrics: dict[str, Any]) -> None:
+def _write_together(
+    folder: Path, writers: dict[str, Callable[[Path], object]], metrics: dict[str, Any], inputs: Sequence[Path]
+) -> None:
     """An earlier result stays until all new files are on disk, and metrics.json has figures only beside its own."""
     check_out(folder)
-    ours = []
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        ours = list(read_json(folder / METRICS)["files"])
+    ours = files_of_tasks(folder)
     for name in (METRICS, *writers):
         if (folder / name).exists() and name not in ours:
             raise SemtorchError(f"{folder / name} exists, and no task wrote it. Choose another out=.")
+        if (folder / name).exists() and any(map((folder / name).samefile, inputs)):
+            raise SemtorchError(f"{folder / name} is an input, and would be replaced. Choose another out=.")
     files = sorted({METRICS, *writers, *ours})
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from semtorch.change.planting import deal_dates
-from semtorch.change.table import scored_words
+from semtorch.change.table import are_asked, scored_words
 from semtorch.run.training import train_on
 from semtorch.tasks.comparing import log, model_settings, open_periods, telling_steps
 from semtorch.tasks.results import Result
@@ -23,7 +23,9 @@ def shifted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
         for model, chosen in model_settings(settings, models or ("ppmi", "svd", "sgns")).items():
             for dates, texts in corpora.items():
                 log.info("Training %s on %s dates.", model, dates)
-                distances = scored_words(train_on(texts, chosen).vectors, settings.change, None)["cosine_distance"]
+                table = scored_words(train_on(texts, chosen).vectors, settings.change.min_count)
+                asked = are_asked(table["word"], settings.change.numbers, None, texts.store.tokenizer)
+                distances = table["cosine_distance"][asked]
                 counts = {f"above_{threshold}": int((distances > threshold).sum()) for threshold in THRESHOLDS}
                 rows.append({"model": model, "dates": dates, "words": len(distances), **counts})
     conclusion = "On dealt dates nothing has changed, so those rows show what noise alone gives."

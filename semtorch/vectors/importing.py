@@ -20,7 +20,10 @@ def read_vectors(path: Path, encoding: str = "utf-8") -> tuple[list[str], np.nda
     vectors = np.array(list(rows.values()), np.float32)
     if not vectors.size or not np.isfinite(vectors).all():
         raise SemtorchError(f"{path} has no vectors, or some that are not finite. Export it again.")
-    return list(rows), vectors
+    known = vectors.any(axis=1)  # a row of zeros is how many files say that a period lacks the word
+    if not known.any():
+        raise SemtorchError(f"{path} has only zeros. Export it again, or leave this period out.")
+    return np.array(list(rows), object)[known].tolist(), vectors[known]
 
 
 def _read_text(path: Path, encoding: str) -> dict[str, np.ndarray]:

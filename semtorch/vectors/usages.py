@@ -1,6 +1,6 @@
 """A vector for each use of some words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,21 +12,28 @@ from semtorch.files import read_array, replacing, write_array
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import unit_rows
 
+_TEXT_COLUMNS = ["text", "start", "end"]
+
 
 @dataclass
 class Usages:
-    uses: pd.DataFrame  # word and period as indices, document; and text, start and end where they are known
+    uses: pd.DataFrame  # word and period as indices, document; and position, text, start and end where they are known
     vectors: np.ndarray  # (uses, dim)
+    reference: "Usages | None" = None  # uses of ordinary words, the same whichever words were asked for
 
     @cached_property
     def units(self) -> np.ndarray:
+        return self.standardised(self.vectors)
+
+    def standardised(self, vectors: np.ndarray) -> np.ndarray:
         """Unit vectors with each dimension standardised first, since a few would otherwise rule every cosine.
 
         Over a handful of words, that would take away the words themselves, so they are then left as they are.
         """
-        if self.uses["word"].nunique() < 10:
-            return unit_rows(self.vectors)
-        return unit_rows((self.vectors - self.vectors.mean(axis=0)) / self.vectors.std(axis=0).clip(min=1e-9))
+        norm = self.reference or self
+        if norm.uses["word"].nunique() < 10:
+            return unit_rows(vectors)
+        return unit_rows((vectors - norm.vectors.mean(axis=0)) / norm.vectors.std(axis=0).clip(min=1e-9))
 
     def sums(self, groups: np.ndarray, size: int) -> np.ndarray:
         members = sparse.csr_array(
@@ -41,11 +48,17 @@ class Usages:
         means = (self.sums(cell, len(cells)) / sizes[:, None]).astype(np.float32)
         return PeriodVectors(words, periods, counts, offsets, (cells % len(words)).astype(np.int32), means)
 
+    def without_text(self) -> "Usages":
+        return replace(self, uses=self.uses.drop(columns=_TEXT_COLUMNS, errors="ignore"))
+
     def save(self, folder: Path) -> None:
         write_array(folder / "vectors.npy", self.vectors)
         with replacing(folder / "uses.parquet") as scratch:
             self.uses.to_parquet(scratch)
+        if self.reference:
+            self.reference.without_text().save(folder / "reference")
 
     @classmethod
     def load(cls, folder: Path) -> "Usages":
-        return cls(pd.read_parquet(folder / "uses.parquet"), read_array(folder / "vectors.npy"))
+        reference = cls.load(folder / "reference") if (folder / "reference").exists() else None
+        return cls(pd.read_parquet(folder / "uses.parquet"), read_array(folder / "vectors.npy"), reference)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -22,19 +23,24 @@ class Names(NamedTuple):
     kind: str
     ranks: tuple[tuple[str, ...], ...]  # an earlier rank wins; two names of one rank are a doubt for the user to settle
     last_resort: str
+    beside_the_point: str  # a word that makes a name with a telling part mean something else
 
 
 _TEXT = Names(
     "text",
     (("text",), ("content", "contents", "body", "fulltext", "正文", "内容", "文本"), ("sentence", "speech")),
     r".*(正文|[内內]容|文本|全文|原文)|article|tokens",
+    r"funding|acknowledge?ments?|references?|copyright|licen[cs]e|alt|link|anchor|title|caption|header|footer|notes?",
 )
 _DATE = Names(
     "date",
     (("date", "日期"), ("year", "年份", "年"), ("datetime", "timestamp", "published", "时间")),
     r".*(日期|时间|時間|年份|年度|年代)|pubdate|created_at|published_at|publish_time",
+    r"(ingest|crawl|scrap|access|retriev|download|import|export|upload|add|modifi|updat|revis|digiti[sz])\w*|birth|death"
+    r"|born|died|.*(采集|抓取|爬取|入库|更新|下载|出生).*",
 )
-
+_ABSTRACTS = ("abstract", "摘要")  # the text only where there is no other
+_SAMPLED_ROWS, _FAR_LONGER = 20, 3
 
 ANY_DATE = "<date>"  # as the text column: for a table that has only dates and numbers
 
@@ -54,7 +60,14 @@ def _matching(names: Iterable[str], chosen: str | None, usual: Names) -> list[st
         {"id", "length", "count", "type", "url", "lang", "language"},
     )
     partial = [name for name in keys if parts[name] & telling and not parts[name] & counts]
-    return [name for name, key in keys.items() if name in partial or re.fullmatch(usual.last_resort, key)]
+    found = [name for name, key in keys.items() if name in partial or re.fullmatch(usual.last_resort, key)]
+    if all(any(re.fullmatch(usual.beside_the_point, part) for part in parts[name]) for name in found):
+        return [name for name, key in keys.items() if key in _ABSTRACTS and usual is _TEXT]
+    return found
+
+
+def names_a_date(name: str) -> bool:
+    return bool(_matching([name], None, _DATE))
 
 
 def find_columns(names: Sequence[str], settings: DataSettings, place: str) -> tuple[str | None, str | None]:
@@ -126,6 +139,9 @@ def _joined(parts: Any, place: str) -> str:
 def _date_of(row: dict[str, Any], key: str) -> str:
     """A year takes the month and the day from columns of their own."""
     date = as_text(row[key])
+    year = next((name for name in row if name.strip().lower() in _DATE.ranks[1]), key)
+    if year != key and re.fullmatch(r"[0-3]?\d(\.0)?", date):  # `date` is the day of the month
+        return _date_of(row | {DAY_COLUMNS[0]: date}, year)
     if key.strip().lower() in _DATE.ranks[1] and re.fullmatch(r"\d{3,4}(\.0)?", date):
         for names in (MONTH_COLUMNS, DAY_COLUMNS):
             part = next((as_text(row[name]) for name in row if name.strip().lower() in names), "").removesuffix(".0")
@@ -135,10 +151,26 @@ def _date_of(row: dict[str, Any], key: str) -> str:
     return date
 
 
+def _check_guess(rows: list[Row | Record], settings: DataSettings, place: str) -> None:
+    """A column whose name only hints at text is not believed if another holds far more."""
+    tables = [_flattened(row[1]) for row in rows if not isinstance(row, Record)]
+    guess = find_columns([*tables[0]], settings, place)[0] if tables and not settings.text_column else None
+    if guess is None or guess.strip().lower() in chain(*_TEXT.ranks, _ABSTRACTS):
+        return
+    words = Counter[str]()
+    for row in tables:
+        words.update({name: len(cell.split()) for name, cell in row.items() if isinstance(cell, str)})
+    longest = max(words, key=words.__getitem__, default=guess)
+    if guess in words and words[longest] > _FAR_LONGER * max(words[guess], 10 * len(tables)):
+        raise SemtorchError(f"{place}: {guess} and {longest} could each be the text. Set data.text_column.")
+
+
 def to_records(rows: Iterable[Row | Record], settings: DataSettings, place: str) -> Iterator[Record]:
     """The rows' keys may differ from row to row. Broken records pass through."""
     layouts: dict[tuple[str, ...], tuple[str | None, str | None]] = {}
-    for item in rows:
+    rows = iter(rows)
+    _check_guess(first := list(islice(rows, _SAMPLED_ROWS)), settings, place)
+    for item in chain(first, rows):
         if isinstance(item, Record):
             yield item
             continue
@@ -154,7 +186,8 @@ def to_records(rows: Iterable[Row | Record], settings: DataSettings, place: str)
         elif isinstance(text, dict | bytes):
             raise SemtorchError(f"{place}, line {line}: {text_key} is not text. Set data.text_column.")
         columns = {name.strip(): as_text(value) for name, value in row.items() if name.strip()}
-        yield Record(line, as_text(text), date, columns, fault=None if text_key else "it has no text field")
+        fault = None if text_key else "it has no text field"
+        yield Record(line, as_text(text), date, columns, fault=fault, text_column=text_key, date_column=date_key)
     if layouts and not any(text_key for text_key, _ in layouts.values()):
         raise _no_column("text", settings.text_column, next(iter(layouts)), place)
     if layouts and settings.date_column and not any(date_key for _, date_key in layouts.values()):

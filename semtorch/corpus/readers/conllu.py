@@ -71,9 +71,8 @@ def read_conllu(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
         columns = {key: value for key, value in first.comments.items() if not key.startswith("text")}
         date = find_columns(list(columns), settings, file.place)[1]
         words = None if settings.tokens == "form" else "\n".join(counted)
-        return Record(
-            first.line, "\n".join(forms), columns[date] if date else None, columns | {ARCS: "\n".join(arcs)}, words
-        )
+        written, columns = columns[date] if date else None, columns | {ARCS: "\n".join(arcs)}
+        return Record(first.line, "\n".join(forms), written, columns, words, date_column=date)
 
     first, in_document, size = None, False, 0
     lines: list[str] = []

@@ -25,6 +25,8 @@ class Record(NamedTuple):
     columns: dict[str, str]
     words: str | None = None  # what is counted, where that is not `text`: one piece for each of its words
     fault: str | None = None  # why a broken record could not be read
+    text_column: str | None = None  # where the text and the date were found, if the format has a choice
+    date_column: str | None = None
 
 
 class NoTextError(SemtorchError):

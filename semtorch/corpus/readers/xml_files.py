@@ -3,23 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from semtorch.corpus.characters import narrow, to_codes, to_text
 from semtorch.corpus.cleaning import gap_for_tag
 from semtorch.corpus.dates import date_in_url
-from semtorch.corpus.readers.columns import Row, find_columns, to_records
+from semtorch.corpus.readers import tei
+from semtorch.corpus.readers.columns import Row, find_columns, has_text_column, names_a_date, to_records
 from semtorch.corpus.readers.records import MOST_CHARACTERS, NoTextError, OpenFile, Record, broken, too_long
+from semtorch.corpus.readers.tei import name_of
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
 _CHUNK = 1 << 16
 _MOST_ELEMENTS = 20_000_000  # in one record
+_MOST_FIELD_CHARACTERS = 200  # of one that the records around it share
 _SOGOU_FIELD = re.compile(r"<(url|docno|contenttitle|content)>(.*?)(</\1>|\Z)", re.DOTALL)
-
-
-def _name(tag: Any) -> str:
-    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def _events(file: OpenFile, settings: DataSettings) -> Iterator[tuple[str, Any, int]]:
@@ -46,26 +46,39 @@ def read_xml(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     wanted = (settings.record or "").strip("<> ").rpartition(":")[2].lower()
 
     def rows() -> Iterator[Row]:
-        record, record_start, elements, seen = None, 0, 0, Counter[str]()
+        record, record_start, elements, seen, names = None, 0, 0, Counter[str](), {wanted}
+        around, header = _Surroundings(), None
         for event, element, read in _events(file, settings):
+            name = name_of(element.tag) if record is None else ""
             if record is not None:
                 elements += 1
                 if read - record_start > MOST_CHARACTERS or elements > _MOST_ELEMENTS:
                     raise too_long(file.place, record.sourceline)
-            elif event == "start":
-                seen[_name(element.tag)] += 1
-                if _name(element.tag).lower() == wanted:
-                    record, record_start, elements = element, read, 0
-                elif not wanted and read > _CHUNK:
-                    break
-            if event == "end" and (record is None or element is record):
-                if record is not None:
-                    yield record.sourceline, _fields(record, settings, file.place)
+                if element is not record:
+                    continue
+                yield record.sourceline, around.added_to(_fields(record, settings, file.place), settings, file.place)
                 record = None
-                element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
-        if wanted not in map(str.lower, seen):
+            elif header is not None and element is not header:
+                continue
+            elif event == "start":
+                seen[name] += 1
+                if not wanted and name in tei.ROOTS:
+                    names = {"tei", "tei.2"}
+                if name.lower() in names:
+                    record, record_start, elements = element, read, 0
+                elif names == {""} and read > _CHUNK:
+                    break
+                else:
+                    header = element if name == "teiHeader" else None
+                    around.enter(element)
+                continue
+            else:
+                around.leave(element)
+                header = None
+            element.clear()
+            while element.getprevious() is not None:
+                del element.getparent()[0]
+        if not names & set(map(str.lower, seen)):
             raise NoTextError(
                 f"{file.place}: name the element that is one document with data.record=NAME. "
                 f"Its elements are: {', '.join(list(seen)[:20])}. Sogou's news files need data=sogou."
@@ -74,40 +87,72 @@ def read_xml(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     return to_records(rows(), settings, file.place)
 
 
+class _Surroundings:
+    """What the elements around a record, and those before it that hold no records, say of it: a volume's year."""
+
+    def __init__(self) -> None:
+        self._levels: list[dict[str, str]] = [{}]
+        self._with_records = 0  # how many of the outer levels have had one
+
+    def enter(self, element: Any) -> None:
+        self._levels.append({name_of(key): value for key, value in element.attrib.items()})
+
+    def leave(self, element: Any) -> None:
+        fields, name = self._levels.pop(), name_of(element.tag)
+        if len(self._levels) < self._with_records:
+            self._with_records = len(self._levels)
+            return
+        if name == "teiHeader":
+            fields = {key: element.findtext(f".//{{*}}titleStmt/{{*}}{key}") or "" for key in ("title", "author")}
+            fields["date"] = tei.source_date(element) or ""
+        elif value := element.get("when") or (element.text or "").strip():
+            fields = {name: value} if len(value) <= _MOST_FIELD_CHARACTERS else {}
+        self._levels[-1] |= {key: value for key, value in fields.items() if value}
+
+    def added_to(self, own: dict[str, str], settings: DataSettings, place: str) -> dict[str, str]:
+        """The nearest date counts, and the text is always the record's own."""
+        self._with_records, fields = len(self._levels), own
+        for level in filter(None, reversed(self._levels)):
+            dated = find_columns([*fields], settings, place)[1] is not None
+            usable = [key for key in level if not has_text_column([key], settings)]
+            fields = {key: level[key] for key in usable if not (dated and names_a_date(key))} | fields
+        return fields
+
+
 def _fields(record: Any, settings: DataSettings, place: str) -> dict[str, str]:
     """The record's attributes and inner elements by name. An inner element's attribute is `element/attribute`."""
+    own, named, is_tei = name_of(record.tag), (settings.text_column or "").strip().lower(), tei.is_tei(record)
+    text_of = tei.text_of if is_tei else _text_of
     groups: dict[str, list[Any]] = {}
     for element in record.iterdescendants("*"):
-        in_header = _name(element.tag) in ("p", "text") and _lies_in(element, "teiHeader")
-        if (
-            not in_header and next(element.iterancestors(element.tag), record) is record
-        ):  # not inside another of its name
-            groups.setdefault(_name(element.tag), []).append(element)
-    own, named = _name(record.tag), (settings.text_column or "").strip().lower()
+        name = name_of(element.tag)
+        kin = tei.PARAGRAPHS if is_tei and named == "p" and name in tei.PARAGRAPHS else (name,)  # verse is text too
+        nested = takewhile(lambda outer: outer is not record, element.iterancestors())
+        outer_names = {name_of(outer.tag) for outer in nested}
+        is_mentioned = is_tei and name == "date" and not outer_names.isdisjoint(tei.PARAGRAPHS)
+        is_about_the_file = kin[0] in ("p", "text") and "teiHeader" in outer_names
+        if outer_names.isdisjoint(kin) and not (is_mentioned or is_about_the_file):
+            groups.setdefault(kin[0], []).append(element)
     text_name, date_name = find_columns([*groups], settings, place)
-    fields = {_name(key): value for key, value in record.attrib.items()}
-    for outer in record.iterancestors() if not (date_name or find_columns([*fields], settings, place)[1]) else ():
-        fields = {_name(key): value for key, value in outer.attrib.items()} | fields
+    fields = {name_of(key): value for key, value in record.attrib.items()}
     for name, elements in groups.items():
-        first = min(elements, key=_remoteness) if name == date_name else elements[0]
-        attributes = {f"{name}/{_name(key)}": value for key, value in first.attrib.items()}
+        first = min(elements, key=lambda date: len(list(date.iterancestors()))) if name == date_name else elements[0]
         if name == text_name:
-            fields[name] = "\n\n".join(map(_text_of, elements))
-        elif name == date_name or not len(first):
-            fields.setdefault(name, first.get("when") or _text_of(first))  # TEI has <date when="1990"/>
-        fields |= attributes
-    if own.lower() == named or not (named or text_name or groups):
-        fields[own if named else "text"] = _text_of(record)
+            fields[name] = "\n\n".join(map(text_of, elements))
+        elif name == date_name:
+            fields.setdefault(name, tei.written_date(first))
+        elif not len(first):
+            fields.setdefault(name, first.get("when") or text_of(first))
+        fields |= {f"{name}/{name_of(key)}": value for key, value in first.attrib.items()}
+    if own in tei.ROOTS and (settings.date_column or "date") == "date":
+        # The other dates are of the digital edition, or are mentioned in the text.
+        date = tei.source_date(record) or (settings.date_column and fields.get("date"))
+        fields = {key: value for key, value in fields.items() if not names_a_date(key)} | (
+            {"date": date} if date else {}
+        )
+    if own.lower() == named or not (named or text_name or (groups and not is_tei)):
+        fields[own if named else "text"] = text_of(record)
     return fields
-
-
-def _lies_in(element: Any, *names: str) -> bool:
-    return any(_name(outer.tag) in names for outer in element.iterancestors())
-
-
-def _remoteness(date: Any) -> tuple[bool, int]:
-    """A record's own date lies outermost. In TEI it is the source's, and not that of the digital edition."""
-    return not _lies_in(date, "sourceDesc", "profileDesc"), len(list(date.iterancestors()))
 
 
 def _text_of(element: Any) -> str:
@@ -117,7 +162,7 @@ def _text_of(element: Any) -> str:
         return (element.text or "").strip()
     parts = []
     for event, inner in etree.iterwalk(element, ("start", "end")):
-        name = _name(inner.tag).lower()
+        name = name_of(inner.tag).lower()
         parts += [gap_for_tag(name), (inner.text if event == "start" else inner is not element and inner.tail) or ""]
     return "".join(parts).strip()
 

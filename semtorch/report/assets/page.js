@@ -146,10 +146,12 @@ function openWord(row) {
       section.examples && sentences(rowsOf(section.examples)),
       section.frames && frames(rowsOf(section.frames)),
       section.senses && senses(rowsOf(section.senses), width),
-      neighbours(section.neighbours),
-      html("h3", {}, "Map"),
-      quiet("The word in each period, and its neighbours then, in the same colour."),
-      pathMap(rowsOf(section.path), data.ordered, width),
+      section.neighbours && neighbours(section.neighbours),
+      section.path && [
+        html("h3", {}, "Map"),
+        quiet("The word in each period, and its neighbours then, in the same colour."),
+        pathMap(rowsOf(section.path), data.ordered, width),
+      ],
     ] : quiet("Only the words in blue have charts here. For this one, run evaluate.py with task=word, or with task=report and task.words.")));
   showList(state.shown);
 }
