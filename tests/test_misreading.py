@@ -10,6 +10,7 @@ import semtorch
 from semtorch import SemtorchError
 from semtorch.corpus.periods import spans_from_edges
 from semtorch.social.indicators import read_indicators
+from semtorch.tasks.planted import planted
 from tests.corpora import corpus_of, prose, topic_frame, words_of, write
 
 
@@ -218,3 +219,16 @@ def test_an_axis_goes_on_where_a_word_of_its_poles_is_rare():
         table = run.axis("mouse", ["farm1", "farm2"], end)
         assert table[["position", "low", "model"]].notna().all(axis=None)
         assert (np.sign(table["position"]) == [-1, -1, 1, 1]).all()
+
+
+def test_change_is_planted_in_a_run_on_arcs(tmp_path):
+    lines = []
+    for row in topic_frame(300).itertuples():
+        lines += ["# newdoc", f"# date = {row.year}"]
+        for sentence in row.text.split(".")[:-1]:
+            lines += [f"{n}\t{word}\t_\t_\t_\t_\t{n - 1}\tdep\t_\t_" for n, word in enumerate(sentence.split(), 1)] + [
+                ""
+            ]
+    settings = {"model": "svd", "contexts": "arcs", "dim": 8, "period": "10y", "progress": False}
+    result = planted(semtorch.train(write(tmp_path, "a.conllu", "\n".join(lines)), **settings), models=["svd", "ppmi"])
+    assert result.metrics["average_precision"] > 0.5 and "not in their parses" in result.conclusion

@@ -120,7 +120,7 @@ def _excess(parts: Sequence[Residuals], contrasts: np.ndarray) -> np.ndarray | N
     if not parts:
         return None
     *ties, documents = (part.chance_distance(contrasts) for part in parts)
-    return np.sum([(tie - documents).clip(min=0) for tie in ties], axis=0, dtype=np.float32)
+    return (np.array(ties) - documents).clip(min=0).sum(axis=0).astype(np.float32)
 
 
 def _strongest(residuals: np.ndarray, counts: np.ndarray, sides: np.ndarray, min_count: int) -> tuple[np.ndarray, ...]:

@@ -21,6 +21,7 @@ from semtorch.tasks.results import Result
 PLANTED_USES = (100, 3000)
 _PAIRS, _LEAST_PAIRS = 30, 5
 _SHARE = 0.5
+_PARSED_CONTEXTS = ("arcs", "frames", "disjuncts")
 _BANDS = ((40, 100), (100, 300), (300, 1000), (1000, 3000), (3000, 30_000))
 _BAND_SHARES = (1.0, 0.5, 0.25, 0.1)
 _MOSTLY_FOUND = 0.8
@@ -29,6 +30,9 @@ _MOSTLY_FOUND = 0.8
 def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywords: Any) -> Result:
     """`data` is a run, or anything that `semtorch.train` takes, and so are the keywords."""
     corpus, settings = open_periods(data, keywords)
+    parsed = settings.model.contexts in _PARSED_CONTEXTS
+    if parsed:
+        settings = settings.with_keywords({"model.contexts": None})
     methods = model_settings(settings, models or STATIC_MODELS)
     if "contextual" in methods:
         raise SemtorchError("task=planted edits tokens, and model=contextual reads the source text. Leave it out.")
@@ -49,6 +53,8 @@ def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
         "\nChecks:",
         *(f"  {name.replace('_', ' ')}: {value:.3g}" for name, value in checks.items()),
     ]
+    if parsed:
+        lines.append("\nChange is planted in the words and not in their parses, so the models ran without those.")
     return Result("planted", metrics, table, {"detection": limits}, conclusion="\n".join(lines))
 
 
