@@ -122,7 +122,7 @@ class Reading:
                 cleaned = _mended(cleaned, stored if cleaned == texts else pa.array(cleaned, pa.large_string()))
             if cleaned != texts:
                 texts, stored = cleaned, pa.array(cleaned, pa.large_string())
-                found = survey(stored)
+                found = survey(stored) if found.han.any() or found.suspect.any() else found
         segmented = found.chinese() if tokenizer.language == "lzh" else found.unspaced_chinese()
         segmented &= tokenizer.language is not None
         spaced = [record.words or text for record, text in zip(records, texts, strict=True)]

@@ -7,7 +7,8 @@ whatever else is repeated once.
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.repeats import find_passages, hash_spans
+from semtorch.corpus.passage_search import find_passages
+from semtorch.corpus.repeats import hash_spans
 
 _LEAST_DOCUMENTS = 5
 _SHARE, _SHARE_AT_AN_END = 1 / 3, 0.1  # of the documents
@@ -32,6 +33,8 @@ def find_boilerplate(tokens: np.ndarray, word_of_type: np.ndarray, offsets: dict
         return runs
     long_lines = lines[lines["stop"] - lines["start"] >= _UNMISTAKABLE_TOKENS]
     found = find_passages(pd.concat([runs, long_lines]), tokens, word_of_type, offsets["documents"])
+    # Common lines may meet by chance, as salutations do.
+    found = found[found.groupby("passage")["document"].transform("nunique") >= max(_LEAST_DOCUMENTS, at_an_end)]
 
     run = np.searchsorted(runs["start"], found["start"], "right") - 1
     in_running_text = (run < 0) | (found["stop"] > runs["stop"].to_numpy()[run])

@@ -36,7 +36,8 @@ def find_broken_words(
     compounds = pd.Series(pairs_at(text.marks["hyphens"].clip(max=len(tokens) - 1))).value_counts()
     as_compound = compounds.reindex(pairs_at(places), fill_value=0).to_numpy()
     both_are_words = (uses[word_of_type[tokens[places - 1]]] > 0) & (uses[word_of_type[tokens[places]]] > 0)
-    goes_on = np.array([half[0].islower() for half in halves[1]]) & np.isin(places, text.offsets["lines"])
+    ends_a_line = text.offsets["lines"][np.searchsorted(text.offsets["lines"], places)] == places
+    goes_on = ends_a_line & np.array([half[0].islower() for half in halves[1]])
     broken = (as_one_word > as_compound) | (goes_on & (as_compound == 0) & ~both_are_words)
     broken[1:] &= ~(broken[:-1] & (np.diff(places) == 1))  # a half joins one word only
     return places[broken], distinct[codes[broken]].tolist()

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.repeats import find_passages, hash_spans
+from semtorch.corpus.passage_search import find_passages
+from semtorch.corpus.repeats import hash_spans
 from semtorch.jit import compiled
 
 # Twelve words in a row are seldom written twice unless they are copied. They are found as two runs of eleven that a

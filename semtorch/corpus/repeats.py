@@ -12,7 +12,6 @@ _LEAST_TOKENS, _LEAST_NEAR_TOKENS = 8, 20  # shorter texts are often alike by ch
 _SHINGLE = 4  # words
 _SHARED = 0.75  # of the longer document's shingles
 _BANDS, _BAND_ROWS = 16, 3
-_SEARCHED_TOKENS = 1 << 22
 _BINS, _EMPTY = _BANDS * _BAND_ROWS, 0xFFFF
 
 
@@ -50,24 +49,6 @@ def are_copies(
     return _are_alike(tokens, word_of_type, _spans(offsets, left), _spans(offsets, right))
 
 
-def find_passages(
-    spans: pd.DataFrame, tokens: np.ndarray, word_of_type: np.ndarray, document_offsets: np.ndarray
-) -> pd.DataFrame:
-    """Every place with the same words as one of the `spans`: its `passage`, `start`, `stop` and `document`."""
-    from ahocorasick_rs import BytesAhoCorasick
-
-    passages = {word_of_type[tokens[start:stop]].tobytes() for start, stop in spans[["start", "stop"]].to_numpy()}
-    search, size, parts = BytesAhoCorasick(sorted(passages)), word_of_type.itemsize, []
-    edges = document_offsets[np.searchsorted(document_offsets, np.arange(0, len(tokens), _SEARCHED_TOKENS))]
-    for first, last in zip(edges, [*edges[1:], len(tokens)], strict=True):
-        matches = search.find_matches_as_indexes(word_of_type[tokens[first:last]].tobytes(), overlapping=True)
-        found = np.array(matches, np.int64).reshape(-1, 3)
-        parts.append(found[found[:, 1] % size == 0] // [1, size, size] + [0, first, first])
-    table = pd.DataFrame(np.concatenate(parts), columns=["passage", "start", "stop"])
-    table["document"] = np.searchsorted(document_offsets, table["start"], "right") - 1
-    return table[table["stop"] <= document_offsets[table["document"] + 1]]
-
-
 def _spans(offsets: np.ndarray, documents: np.ndarray) -> np.ndarray:
     return np.stack([offsets[documents], offsets[documents + 1]], axis=1)
 
@@ -93,7 +74,7 @@ def _first_alike(keys: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _mix(value: np.uint64, word: int) -> np.uint64:
+def mix(value: np.uint64, word: int) -> np.uint64:
     value = (value + np.uint64(word + 1)) * np.uint64(0x9E3779B97F4A7C15)
     return value ^ (value >> np.uint64(29))
 
@@ -105,7 +86,7 @@ def hash_spans(tokens: np.ndarray, word_of_type: np.ndarray, offsets: np.ndarray
     for index in range(len(hashes)):
         value = np.uint64(0)
         for token in tokens[offsets[index] : offsets[index + 1]]:
-            value = _mix(value, word_of_type[token])
+            value = mix(value, word_of_type[token])
         hashes[index] = value
     return hashes
 
@@ -117,7 +98,7 @@ def _shingles(tokens: np.ndarray, word_of_type: np.ndarray, span: np.ndarray) ->
     for place in range(len(hashes)):
         value = np.uint64(0)
         for step in range(_SHINGLE):
-            value = _mix(value, words[place + step])
+            value = mix(value, words[place + step])
         hashes[place] = value
     return hashes
 

@@ -9,6 +9,7 @@ from semtorch.jit import compiled
 
 _SPACED = 0.25  # of Chinese characters follow a space: near .5 in tokenized text, and under .15 in running text
 _ENOUGH_HAN = 50  # a shorter text cannot tell, and goes with the others
+_TELLING_BYTES = np.isin(np.arange(256), list(b".@/\r\n\x82")).astype(np.uint64)
 _ENDS_OF_DOMAINS = np.array([int.from_bytes(end) for end in (b"com", b"org", b"net", b"gov", b"edu")])
 _LEAST_OPEN_BLANKS, _OPEN_BLANKS = 3, 0.5  # and their share of a text's line breaks
 
@@ -52,18 +53,20 @@ def survey(texts: pa.LargeStringArray) -> Survey:
 
 
 def typography(texts: pa.LargeStringArray) -> Typography:
-    return Typography(*_typography(*bytes_of(texts), _ENDS_OF_DOMAINS))
+    return Typography(*_typography(*bytes_of(texts), _TELLING_BYTES, _ENDS_OF_DOMAINS))
 
 
 @compiled
-def _typography(data: np.ndarray, offsets: np.ndarray, domains: np.ndarray) -> np.ndarray:
+def _typography(data: np.ndarray, offsets: np.ndarray, telling: np.ndarray, domains: np.ndarray) -> np.ndarray:
     counts = np.zeros((5, len(offsets) - 1), np.int64)
     for index in range(len(offsets) - 1):
         text = data[offsets[index] : offsets[index + 1]]
-        for place in range(3, len(text)):
+        places, found = np.empty(len(text) + 1, np.uint32), np.uint64(0)
+        for place in range(np.uint64(3), np.uint64(len(text))):  # without a branch, since few bytes are telling
+            places[found] = place
+            found += telling[text[place]]
+        for place in places[:found].astype(np.int64):
             byte = text[place]
-            if byte == 32 or (byte > 64 and byte != 0x82):
-                continue
             last_three = (np.int64(text[place - 3]) << 16) | (np.int64(text[place - 2]) << 8) | text[place - 1]
             if byte == ord("."):
                 counts[4, index] += 1

@@ -55,14 +55,16 @@ def _folding() -> tuple[np.ndarray, np.ndarray]:
 class TermJoiner:
     """Writes `human rights` as `human_rights`, in any letter case and across hyphens and line breaks."""
 
-    def __init__(self, phrases: list[list[str]]) -> None:
+    def __init__(self, phrases: list[list[str]], dotless_i: bool) -> None:
         from ahocorasick_rs import AhoCorasick
 
+        self._lower = _folding()[0].copy()
+        if dotless_i:
+            self._lower[ord("I")] = ord("ı")
         self._search = AhoCorasick([to_text(self._fold(to_codes(" ".join(parts)))) for parts in phrases])
 
-    @staticmethod
-    def _fold(codes: np.ndarray) -> np.ndarray:
-        return np.where(codes < 0x10000, _folding()[0][codes & 0xFFFF], codes)
+    def _fold(self, codes: np.ndarray) -> np.ndarray:
+        return np.where(codes < 0x10000, self._lower[codes & 0xFFFF], codes)
 
     def __call__(self, text: str) -> tuple[str, np.ndarray]:
         """The joined text, and each of its characters' place in `text`."""

@@ -20,6 +20,8 @@ class Tokenizer:
     ['an', 'attack_nn', 'in', 'नई', 'दिल्ली']
     >>> Tokenizer(language="zh", simplify=True, terms=("New York",)).tokenize("我們在New York學習")
     ['我们', '在', 'new_york', '学习']
+    >>> Tokenizer(terms=("kırmızı biber",), dotless_i=True).tokenize("KIRMIZI BİBER")
+    ['kırmızı_biber']
     """
 
     lowercase: bool = True
@@ -50,7 +52,7 @@ class Tokenizer:
     @cached_property
     def _joiner(self) -> TermJoiner | None:
         phrases = [parts for term in self.terms if len(parts := words.WORD.findall(term)) > 1]
-        return TermJoiner(phrases) if phrases else None
+        return TermJoiner(phrases, self.dotless_i) if phrases else None
 
     def forms_and_stops(self, piece: str) -> list[str]:
         return words.verbatim_forms_and_stops(piece) if self.verbatim else words.forms_and_stops(piece)
