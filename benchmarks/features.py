@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.common import data_folder, hardware, time_python
 from benchmarks.peers import count_wildcards
 from semtorch.corpus.corpus import Corpus
-from semtorch.counts.ngrams import count_ngrams
+from semtorch.models.counts.ngrams import count_ngrams
 from semtorch.settings import DataSettings, usable_cores
 
 

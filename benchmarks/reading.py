@@ -41,7 +41,7 @@ def with_jieba(folder):
 
 
 def with_semtorch(folder):
-    from semtorch.corpus.build import open_store
+    from semtorch.corpus.store.build import open_store
     from semtorch.settings import DataSettings
 
     with tempfile.TemporaryDirectory() as stores:

@@ -14,7 +14,7 @@ from gensim.models import KeyedVectors
 
 import semtorch
 from benchmarks.common import data_folder, hardware, quality, show, time_python
-from semtorch.corpus.build import open_store
+from semtorch.corpus.store.build import open_store
 from semtorch.settings import DataSettings
 
 LANGUAGES = {"ungdc": "en", "zh_histories": "lzh"}

@@ -10,13 +10,13 @@ import pandas as pd
 import torch
 
 from benchmarks.common import data_folder, show
-from semtorch.corpus.build import open_store
+from semtorch.corpus.store.build import open_store
 from semtorch.projections.counting import Counter
 from semtorch.projections.estimators import Known
 from semtorch.projections.transfer import ESTIMATORS, Transfer
 from semtorch.settings import DataSettings
 from semtorch.vectors.importing import read_vectors
-from semtorch.vectors.search import unit_rows
+from semtorch.vectors.search import normalize_rows
 
 CORPORA = {
     "rural": "genres/abc_rural.txt.gz",
@@ -39,7 +39,11 @@ def cases(corpus, half, count, seed):
     store = open_store(DataSettings(path=data_folder() / CORPORA[corpus], clean=False))
     counter = Counter(store, words, words, "document", 0, 2)
     both, totals, _ = counter(np.arange(len(store.documents)))
-    usable, units, random = np.flatnonzero(totals >= LEAST_DOCUMENTS), unit_rows(vectors), np.random.default_rng(seed)
+    usable, units, random = (
+        np.flatnonzero(totals >= LEAST_DOCUMENTS),
+        normalize_rows(vectors),
+        np.random.default_rng(seed),
+    )
     for number in range(count):
         term, size, kind = random.choice(usable), SIZES[number // 2 % len(SIZES)], ("random", "topical")[number % 2]
         others = usable[usable != term]

@@ -7,7 +7,7 @@ from semtorch.errors import SemtorchError
 from semtorch.version import __version__
 
 if TYPE_CHECKING:
-    from semtorch.change.usage_scores import score_usages
+    from semtorch.change.scores.from_uses import score_usages
     from semtorch.report.figures import plot
     from semtorch.run.run import Run, load
     from semtorch.run.training import train
@@ -18,7 +18,7 @@ __all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "plot",
 
 # Imported on first use, so that `--help` and `load` do not wait for what they never need.
 _HOMES = {
-    "score_usages": "change.usage_scores",
+    "score_usages": "change.scores.from_uses",
     "plot": "report.figures",
     "relate": "social.relations",
     "Run": "run.run",

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.build import open_store
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.store.build import open_store
 from semtorch.settings import DataSettings
 
 QUICK = {"dim": 16, "epochs": 5, "sample": 0, "progress": False}

@@ -2,8 +2,8 @@
 
 import torch
 
-from semtorch.sgns.kernels import reference
-from semtorch.sgns.kernels.contract import TILE, Weights, Windows, padded_width
+from semtorch.models.skipgram.kernels import reference
+from semtorch.models.skipgram.kernels.contract import TILE, Weights, Windows, padded_width
 
 # dim, window, negatives per tile, positions
 SHAPES = [(100, 5, 15, 150), (300, 5, 15, 70), (7, 1, 2, 33), (128, 10, 28, 64), (48, 30, 80, 40), (16, 5, 15, 1)]
@@ -36,7 +36,7 @@ def assert_matches_reference(train_windows, weights, windows, tolerance, lanes=1
 
 
 def check_triton(device):
-    from semtorch.sgns.kernels import gpu
+    from semtorch.models.skipgram.kernels import gpu
 
     for shape in SHAPES:
         # Past 64 targets a tile is applied in rounds that see each other, which small steps make negligible.

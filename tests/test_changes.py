@@ -7,7 +7,7 @@ from scipy import stats
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.change.design import plan_test
+from semtorch.change.significance.design import plan_test
 from semtorch.corpus.corpus import Corpus
 from semtorch.settings import ChangeSettings, DataSettings
 from semtorch.tasks.changes import changes
@@ -43,12 +43,12 @@ def test_a_step_is_found_and_dated(accelerator):
         ((1990, 2010), {"group": "author"}, "document", "600 documents in 12"),
     ],
 )
-def test_the_coarsest_plentiful_unit_is_dealt(years, settings, unit, description):
+def test_the_coarsest_plentiful_unit_is_permuted(years, settings, unit, description):
     corpus = Corpus.open(DataSettings(path=topic_frame(years=years), **settings))
     assert plan_test(corpus, ChangeSettings(unit=unit), 1).units.description.startswith(description)
 
 
-def test_undated_files_are_dealt_in_runs_of_lines(tmp_path):
+def test_undated_files_are_permuted_in_runs_of_lines(tmp_path):
     frame = topic_frame()
     for name, texts in frame.groupby(frame["year"] >= 2000)["text"]:
         (tmp_path / f"{name}.txt").write_text("\n".join(texts))
@@ -171,11 +171,11 @@ def test_reprints_are_no_evidence():
     assert significant(table) == []
 
 
-def test_words_weighed_in_shares_give_the_same_findings(monkeypatch):
+def test_words_tested_in_batches_give_the_same_findings(monkeypatch):
     frame = topic_frame()
     whole = semtorch.train(frame, period="10y", model="ppmi", progress=False).changes()
-    monkeypatch.setattr("semtorch.change.usage._MOST_SUM_BYTES", 1)
-    monkeypatch.setattr("semtorch.change.usage._LEAST_WORDS_AT_ONCE", 30)
+    monkeypatch.setattr("semtorch.change.usage.sums._MOST_SUM_BYTES", 1)
+    monkeypatch.setattr("semtorch.change.usage.sums._LEAST_WORDS_AT_ONCE", 30)
     shared = semtorch.train(frame, period="10y", model="ppmi", progress=False).changes()
     assert set(shared["word"]) == set(whole["word"])
     assert (shared["word"][0], shared["change_point"][0]) == ("mouse", "2000-2009")

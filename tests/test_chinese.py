@@ -11,8 +11,8 @@ import regex
 
 import semtorch
 from semtorch.corpus.split_terms import find_split_terms
-from semtorch.corpus.terms import read_terms
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.terms import read_terms
+from semtorch.corpus.text.tokenizer import Tokenizer
 from tests.corpora import QUICK, corpus_of, words_of, write
 
 TRADITIONAL = opencc.OpenCC("s2t").convert

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from semtorch.corpus.assignment import assign
-from semtorch.corpus.cleaning import clean
-from semtorch.corpus.repeats import find_repeats
+from semtorch.corpus.repeats.documents import find_repeats
+from semtorch.corpus.text.cleaning import clean
 from semtorch.settings import DataSettings
 from tests.corpora import corpus_of, prose, words_of, write
 

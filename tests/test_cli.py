@@ -152,7 +152,10 @@ def test_a_researchers_own_model_config(call, corpus_file):
 @pytest.mark.parametrize("program", [train, evaluate])
 def test_an_experiment_that_ends_in_a_task(call, program, corpus_file):
     call(program, "experiment=table1", f"data.path={corpus_file}", "task.models=ppmi", "out=table")
-    assert [row["dates"] for row in json.loads(Path("table/metrics.json").read_text())["counts"]] == ["real", "dealt"]
+    assert [row["dates"] for row in json.loads(Path("table/metrics.json").read_text())["counts"]] == [
+        "real",
+        "shuffled",
+    ]
 
 
 def test_tasks_agree_on_words_and_periods(call, saved_run):

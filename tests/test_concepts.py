@@ -100,7 +100,7 @@ def test_the_algebra_equals_its_formulas(small, kind, device):
         **dict(zip(pairs["concept"], pairs["other"], strict=True)),
         **dict(zip(pairs["other"], pairs["concept"], strict=True)),
     }
-    xs, contexts = algebra.unit(torch.rand(2, 4, 11, generator=torch.Generator().manual_seed(0)).double() ** 3).to(
+    xs, contexts = algebra.normalize(torch.rand(2, 4, 11, generator=torch.Generator().manual_seed(0)).double() ** 3).to(
         device
     )
     found, generators = space.anti(xs, contexts, kind).cpu().numpy(), space.generators.cpu().numpy()
@@ -109,7 +109,7 @@ def test_the_algebra_equals_its_formulas(small, kind, device):
         expected = sum(weight * generators[other.get(concept, concept)] for concept, weight in enumerate(weights))
         assert anti == pytest.approx(expected / np.linalg.norm(expected))
     assert torch.allclose(algebra.angular_distance(xs, contexts), (xs * contexts).sum(1).acos())
-    assert torch.allclose(algebra.in_context(xs, contexts), algebra.unit(xs + (xs * contexts).sqrt()))
+    assert torch.allclose(algebra.in_context(xs, contexts), algebra.normalize(xs + (xs * contexts).sqrt()))
     assert algebra.angular_distance(0 * xs[:2], torch.stack([0 * xs[0], xs[0]])).tolist() == pytest.approx(
         [0, math.pi / 2]
     )

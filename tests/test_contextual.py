@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist, jensenshannon
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.change.senses import cluster_senses
+from semtorch.change.scores.senses import cluster_senses
 from semtorch.cli import train
 from semtorch.compute import Compute
-from semtorch.contextual.encoder import Encoder
+from semtorch.models.contextual.encoder import Encoder
 from semtorch.settings import ModelSettings
 from semtorch.tasks import queries
 from semtorch.tasks.changes import changes

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from semtorch import SemtorchError
-from semtorch.corpus.build import open_store
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.store.build import open_store
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.settings import DataSettings
 from tests.corpora import corpus_of, prose, topic_frame, write
 
@@ -42,7 +42,7 @@ def test_a_damaged_store_is_not_used(tmp_path):
 
 
 def test_counts_equal_brute_force_across_batches(monkeypatch):
-    monkeypatch.setattr("semtorch.corpus.batches._BATCH_CHARACTERS", 5000)
+    monkeypatch.setattr("semtorch.corpus.store.batches._BATCH_CHARACTERS", 5000)
     monkeypatch.setattr("semtorch.corpus.corpus._COUNTING_TOKENS", 50)
     frame = topic_frame(100, seed=5).sample(frac=1, random_state=0)
     corpus = corpus_of(frame, periods=[[1990, 1995], [2000, 2010]], min_count=8)

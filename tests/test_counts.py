@@ -8,9 +8,9 @@ from scipy import sparse
 import semtorch
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.counts.svd import truncated_svd
-from semtorch.counts.weighting import ppmi
-from semtorch.counts.windows import count_windows
+from semtorch.models.counts.svd import truncated_svd
+from semtorch.models.counts.weighting import ppmi
+from semtorch.models.counts.windows import count_windows
 from semtorch.settings import DataSettings
 from semtorch.tasks.export import export
 from tests.corpora import QUICK
@@ -18,7 +18,7 @@ from tests.corpora import QUICK
 
 @pytest.mark.parametrize("window", [1, 4])
 def test_window_counts_equal_brute_force(window, monkeypatch):
-    monkeypatch.setattr("semtorch.counts.windows._CHUNK_TOKENS", 3000)
+    monkeypatch.setattr("semtorch.models.counts.windows._CHUNK_TOKENS", 3000)
     random = np.random.default_rng(window)
     sentences = [[f"w{n}" for n in random.zipf(1.2, random.integers(1, 20)) % 3000] for _ in range(2000)]
     corpus = Corpus.open(DataSettings(path=pd.DataFrame({"text": map(" ".join, sentences)}), min_count=2))

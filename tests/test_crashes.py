@@ -29,7 +29,9 @@ CHANGES_A_FILE = ("open", "os.rename", "os.remove", "os.mkdir", "os.rmdir")
 def start():
     """Calls a function in a new process, which has the slow imports behind it."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "semtorch.run.training", "semtorch.sgns.fit", "semtorch.corpus.writing"])
+    context.set_forkserver_preload(
+        [__name__, "semtorch.run.training", "semtorch.models.skipgram.fit", "semtorch.corpus.store.writing"]
+    )
 
     def start(function, *arguments):
         process = context.Process(target=function, args=arguments)

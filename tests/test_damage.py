@@ -13,10 +13,10 @@ from semtorch import SemtorchError
 from semtorch.concepts.dictionary import read_dictionary
 from semtorch.concepts.roget import read_roget
 from semtorch.concepts.thesaurus import read_thesaurus
-from semtorch.corpus.dates import parse_date
-from semtorch.corpus.gold_folders import dwug_uses, read_gold
-from semtorch.corpus.terms import read_terms
-from semtorch.corpus.word_lists import read_word_list
+from semtorch.corpus.dates.spellings import parse_date
+from semtorch.corpus.readers.gold_folders import dwug_uses, read_gold
+from semtorch.corpus.readers.word_lists import read_word_list
+from semtorch.corpus.text.terms import read_terms
 from semtorch.explore.analogies import read_analogies
 from semtorch.projections.counts import read_typed
 from semtorch.social.indicators import read_indicators

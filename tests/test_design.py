@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import semtorch
-from semtorch.change import usage
-from semtorch.change.design import plan_test
-from semtorch.change.scoring import TextScorer
+from semtorch.change.scores.from_texts import TextScorer
+from semtorch.change.significance.design import plan_test
+from semtorch.change.usage import sums as usage
 from semtorch.compute import Compute
-from semtorch.corpus.repeated_passages import find_repeated_tokens
+from semtorch.corpus.repeats.passages import find_repeated_tokens
 from semtorch.settings import ChangeSettings
 from tests.corpora import TOPICS, corpus_of, prose, topic_frame, write
 

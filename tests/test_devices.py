@@ -17,11 +17,11 @@ import torch
 
 import semtorch
 from semtorch import SemtorchError
+from semtorch.models.skipgram.exchange import combine
+from semtorch.models.skipgram.plan import START, Plan
+from semtorch.models.skipgram.ranks import Place, find_place
+from semtorch.models.skipgram.strategy import loopback_interface
 from semtorch.settings import TrainerSettings
-from semtorch.sgns.exchange import combine
-from semtorch.sgns.plan import START, Plan
-from semtorch.sgns.ranks import Place, find_place
-from semtorch.sgns.strategy import loopback_interface
 from semtorch.tasks.similarity import read_items, score_items
 from tests.corpora import QUICK, corpus_of
 from tests.test_training import interrupt_at
@@ -73,7 +73,7 @@ def test_steps_add_up_as_far_as_they_differ():
 
 
 def test_a_stretch_is_its_steps_end_to_end(corpus_file, monkeypatch):
-    monkeypatch.setattr("semtorch.sgns.plan.STEP_TOKENS", 5000)
+    monkeypatch.setattr("semtorch.models.skipgram.plan.STEP_TOKENS", 5000)
     plan, step, starts = Plan(corpus_of(corpus_file, period="10y"), 2, 1, False), 0, []
     while step < len(plan):
         stretch = plan.stretch(step, 4)
@@ -114,9 +114,11 @@ def test_two_processes_learn_as_well_as_one(data, accelerator):
 
 def test_separate_models_in_rounds_of_several_steps(corpus_file, monkeypatch, tmp_path):
     # The workers are other processes, which get the smaller step through a module that Python imports as it starts.
-    (tmp_path / "sitecustomize.py").write_text("import semtorch.sgns.plan as plan\nplan.STEP_TOKENS = 2000\n")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import semtorch.models.skipgram.plan as plan\nplan.STEP_TOKENS = 2000\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("semtorch.sgns.plan.STEP_TOKENS", 2000)
+    monkeypatch.setattr("semtorch.models.skipgram.plan.STEP_TOKENS", 2000)
     run = semtorch.train(corpus_file, model="sgns", period="10y", devices=2, accelerator="cpu", **QUICK)
     assert run.changes()["word"][0] == "mouse"
 

@@ -56,8 +56,8 @@ def users_files(tmp_path, monkeypatch):
         ("dictionary", read_dictionary, DICTIONARY),
     ):
         monkeypatch.setattr(f"semtorch.run.concepts.read_{part}", lambda *_, r=reader, c=content: r(table(c)))
-    monkeypatch.setattr("semtorch.contextual.model.ENGLISH_ENCODER", write_encoder(tmp_path / "encoder"))
-    monkeypatch.setattr("semtorch.contextual.model.OTHER_ENCODER", str(tmp_path / "encoder"))
+    monkeypatch.setattr("semtorch.models.contextual.model.ENGLISH_ENCODER", write_encoder(tmp_path / "encoder"))
+    monkeypatch.setattr("semtorch.models.contextual.model.OTHER_ENCODER", str(tmp_path / "encoder"))
 
 
 def test_every_command_and_example_in_the_manual_runs(call, users_files):

@@ -14,7 +14,7 @@ import semtorch
 from semtorch import SemtorchError
 from semtorch.explore.analogies import read_analogies
 from semtorch.tasks import queries
-from semtorch.vectors.search import nearest, unit_rows
+from semtorch.vectors.search import nearest, normalize_rows
 from tests.corpora import QUICK, TOPICS, topic_frame, write
 from tests.test_chinese import news
 
@@ -32,7 +32,7 @@ def test_a_changed_word_leaves_the_chance_band_and_others_stay_inside(run):
     assert mouse["low"][2] > mouse["high"][1]
     assert mouse["change_point"].tolist() == [False, False, True, False]
     assert mouse["model"][3] == pytest.approx(
-        1 - unit_rows(run["1990-1994"]["mouse"]) @ unit_rows(run["2005-2009"]["mouse"])
+        1 - normalize_rows(run["1990-1994"]["mouse"]) @ normalize_rows(run["2005-2009"]["mouse"])
     )
     steady = run.trajectory([f"{topic}{n}" for topic in TOPICS[2:] for n in range(12)]).query("period != '1990-1994'")
     assert (steady["distance"] > steady["chance"]).mean() < 0.1
@@ -92,7 +92,7 @@ def test_batched_neighbours_equal_gensims(words):
     peer.add_vectors(names, vectors)
     for name, found in zip(names, semtorch.WordVectors(names, vectors).most_similar_each(names[:50]), strict=False):
         assert dict(found) == pytest.approx(dict(peer.most_similar(name)), abs=1e-5)
-    assert nearest(vectors[-1:], unit_rows(vectors), 1)[0].tolist() == [[words - 1]]
+    assert nearest(vectors[-1:], normalize_rows(vectors), 1)[0].tolist() == [[words - 1]]
 
 
 def sentences_of(frame, first, last):

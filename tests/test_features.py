@@ -13,8 +13,8 @@ from scipy import sparse
 import semtorch
 from benchmarks.peers import count_wildcards
 from semtorch import SemtorchError
-from semtorch.counts import link_grammar
-from semtorch.counts.ngrams import count_ngrams
+from semtorch.models.counts import link_grammar
+from semtorch.models.counts.ngrams import count_ngrams
 from semtorch.tasks.export import export
 from semtorch.tasks.features import classes
 from tests.corpora import QUICK, corpus_of, topic_frame, write

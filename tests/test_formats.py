@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import semtorch
-from semtorch.corpus import store
+from semtorch.corpus.store import store
+from semtorch.models.skipgram import checkpoint
 from semtorch.run import folder as run_format
-from semtorch.sgns import checkpoint
 from semtorch.tasks.changes import changes
 from tests.corpora import topic_frame
 from tests.fixtures.make import RUNS, SETTINGS, other_answers
@@ -42,6 +42,7 @@ def test_old_runs_give_their_answers(saved, name):
     if name in RUNS:
         for table, text in expected["tables"].items():
             then, now = (pd.read_csv(io.StringIO(csv)) for csv in (text, run.tables()[table].head(3).to_csv()))
+            then = then.rename(columns={"deals": "permutations"})
             pd.testing.assert_frame_equal(now[list(then)], then)
         assert changes(run).table["word"][0] == "mouse"
 

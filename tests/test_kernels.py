@@ -12,9 +12,9 @@ from torch.nn.functional import logsigmoid
 
 import semtorch
 from semtorch import SemtorchError, compute
-from semtorch.sgns.kernels import choice, cpu, reference
-from semtorch.sgns.kernels.choice import choose_kernel, positions_per_second
-from semtorch.sgns.kernels.contract import NO_ROW, TILE
+from semtorch.models.skipgram.kernels import choice, cpu, reference
+from semtorch.models.skipgram.kernels.choice import choose_kernel, positions_per_second
+from semtorch.models.skipgram.kernels.contract import NO_ROW, TILE
 from tests.kernel_cases import SHAPES, assert_matches_reference, check_triton, random_case
 
 
@@ -50,7 +50,7 @@ def test_numba_matches_the_reference(shape):
 def test_numba_matches_the_reference_without_wide_vectors_or_a_writable_cache():
     script = (
         "from numba.core import caching; caching.CacheImpl._locator_classes.clear();"
-        "from tests.kernel_cases import *; from semtorch.sgns.kernels import cpu;"
+        "from tests.kernel_cases import *; from semtorch.models.skipgram.kernels import cpu;"
         "assert_matches_reference(cpu.train_windows, *random_case(*SHAPES[0]), 1e-3)"
     )
     run_python("-c", script, NUMBA_CPU_NAME="generic")
@@ -67,7 +67,7 @@ def test_triton_compiles_for_sm_90(width):
     from triton.backends.compiler import GPUTarget
     from triton.compiler import ASTSource
 
-    from semtorch.sgns.kernels import gpu
+    from semtorch.models.skipgram.kernels import gpu
 
     constants = gpu.launch_settings(width, 5, 15)
     options = {name: constants.pop(name) for name in ("num_warps", "num_stages")}

@@ -8,7 +8,7 @@ import pytest
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.corpus.periods import spans_from_edges
+from semtorch.corpus.dates.periods import spans_from_edges
 from semtorch.social.indicators import read_indicators
 from semtorch.tasks.planted import planted
 from tests.corpora import corpus_of, prose, topic_frame, words_of, write

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from semtorch import SemtorchError
-from semtorch.corpus.dates import UNDATED, Precision, dates_in_names, make_date, parse_date
-from semtorch.corpus.periods import choose_spans, label, spans_from_edges, spans_from_step
+from semtorch.corpus.dates.periods import choose_spans, label, spans_from_edges, spans_from_step
+from semtorch.corpus.dates.spellings import UNDATED, Precision, dates_in_names, make_date, parse_date
 
 SPELLINGS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %B %Y", "%b %d, %Y", "%Y年%m月%d日", "%Y-%m-%dT23:59:00+08:00"]
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from semtorch.change.amount import against_peers
-from semtorch.change.permutation import Residuals, permutation_test
-from semtorch.change.shape import find_shapes
-from semtorch.change.units import Units, make_units
+from semtorch.change.scores.z_scores import z_scores_among_peers
+from semtorch.change.significance.permutation import Residuals, permutation_test
+from semtorch.change.significance.shape import find_shapes
+from semtorch.change.significance.units import Units, make_units
 from semtorch.compute import Compute
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -24,10 +24,10 @@ def simulate(words, periods, effect=0.0, seed=0, dim=6, rate=10):
 def run_test(residuals, counts, periods, ordered=True, min_count=1, device="cpu", strata=None):
     units = Units(np.arange(len(periods)), periods, np.zeros_like(periods) if strata is None else strata, "")
     compute = Compute(device, 1, 0)
-    p, deals = permutation_test(Residuals(residuals, counts, units), ordered, min_count, compute, len(counts))
+    p, permutations = permutation_test(Residuals(residuals, counts, units), ordered, min_count, compute, len(counts))
     q = np.full(len(p), np.nan)
     q[np.isfinite(p)] = stats.false_discovery_control(p[np.isfinite(p)])
-    return p, q, deals
+    return p, q, permutations
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -35,7 +35,7 @@ def run_test(residuals, counts, periods, ordered=True, min_count=1, device="cpu"
 def test_p_values_agree_with_scipys_exact_ones(device, sizes, ordered):
     periods = np.repeat(np.arange(len(sizes)), sizes)
     residuals, counts = simulate(12, periods, 0.4 * periods, rate=30)
-    p, q, deals = run_test(residuals, counts, periods, ordered, device=device)
+    p, q, permutations = run_test(residuals, counts, periods, ordered, device=device)
     for word in range(12):
 
         def between(*groups, word=word):
@@ -53,7 +53,9 @@ def test_p_values_agree_with_scipys_exact_ones(device, sizes, ordered):
         exact = stats.permutation_test(
             groups, lambda *g: round(between(*g), 3), n_resamples=np.inf, alternative="greater"
         ).pvalue
-        assert p[word] == pytest.approx(exact, abs=4 * np.sqrt(exact * (1 - exact) / deals[word]) + 1 / deals[word])
+        assert p[word] == pytest.approx(
+            exact, abs=4 * np.sqrt(exact * (1 - exact) / permutations[word]) + 1 / permutations[word]
+        )
     order = np.argsort(p)
     np.testing.assert_allclose(q[order], np.minimum.accumulate((p[order] * 12 / np.arange(1, 13))[::-1])[::-1])
 
@@ -82,13 +84,13 @@ def test_small_varied_units_against_large_even_ones_give_uniform_p_values():
     assert (q <= 0.05).sum() <= 1
 
 
-def test_a_lone_change_is_found_and_only_it_is_dealt_long():
+def test_a_lone_change_is_found_and_only_it_is_permuted_long():
     periods, effect = np.arange(40) // 20, np.zeros((1000, 40))
     effect[7] = periods
-    _, q, deals = run_test(*simulate(1000, periods, effect), periods)
+    _, q, permutations = run_test(*simulate(1000, periods, effect), periods)
     assert np.flatnonzero(q <= 0.05).tolist() == [7]
-    assert deals[7] > 20_000
-    assert np.median(deals) < 300
+    assert permutations[7] > 20_000
+    assert np.median(permutations) < 300
 
 
 def test_deals_stay_within_strata():
@@ -128,9 +130,9 @@ def test_bundles_are_even_and_never_mix_periods_or_strata():
     assert np.ptp(np.bincount(used)) <= 0.1 * np.bincount(used).mean()
 
 
-def test_standing_removes_a_trend_with_frequency():
+def test_z_score_removes_a_trend_with_frequency():
     random = np.random.default_rng(0)
     frequency = random.lognormal(5, 1.5, 5000)
-    standing = against_peers((3 + random.normal(size=5000)) / frequency**0.3, frequency, 0)
-    assert abs(stats.spearmanr(standing, frequency).statistic) < 0.05
-    assert standing[frequency < 100].std() == pytest.approx(standing[frequency > 1000].std(), rel=0.15)
+    z_score = z_scores_among_peers((3 + random.normal(size=5000)) / frequency**0.3, frequency, 0)
+    assert abs(stats.spearmanr(z_score, frequency).statistic) < 0.05
+    assert z_score[frequency < 100].std() == pytest.approx(z_score[frequency > 1000].std(), rel=0.15)

@@ -19,7 +19,7 @@ import pytest
 import xlwt
 
 from semtorch import SemtorchError
-from semtorch.corpus.dates import dates_in_names, write_date
+from semtorch.corpus.dates.spellings import dates_in_names, write_date
 from tests.corpora import contents, corpus_of, words_of, write
 
 TEXTS, DATES = ["One, two; café", "three"], ["1990-03-14", "2001-12-02"]
@@ -265,7 +265,7 @@ def test_bad_files_are_named_and_leave_no_store(tmp_path, name, content, message
 
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.zip", "a.xlsx"])
 def test_bombs_are_refused(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("semtorch.corpus.archives._ALWAYS_ALLOWED_BYTES", 1000)
+    monkeypatch.setattr("semtorch.corpus.readers.archives._ALWAYS_ALLOWED_BYTES", 1000)
     text = b"a" * 3_000_000
     with pytest.raises(SemtorchError, match="unpacks to over 200 times"):
         contents(write(tmp_path, name, gzip.compress(text) if name.endswith("gz") else zipped({"a.txt": text})))

@@ -5,10 +5,10 @@ import torch
 from scipy.stats import spearmanr
 
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.tokenizer import Tokenizer
+from semtorch.models.skipgram.plan import PERIOD, START, STOP, Plan, cut_blocks
+from semtorch.models.skipgram.sampler import Sampler, keep_probability
 from semtorch.settings import DataSettings, ModelSettings
-from semtorch.sgns.plan import PERIOD, START, STOP, Plan, cut_blocks
-from semtorch.sgns.sampler import Sampler, keep_probability
 
 CPU = torch.device("cpu")
 
@@ -20,7 +20,7 @@ def corpus(corpus_file):
 
 @pytest.mark.parametrize("together", [True, False])
 def test_each_epoch_visits_every_token_once(corpus, together, monkeypatch):
-    monkeypatch.setattr("semtorch.sgns.plan.STEP_TOKENS", 5000)
+    monkeypatch.setattr("semtorch.models.skipgram.plan.STEP_TOKENS", 5000)
     plan, visits = Plan(corpus, 3, 1, together), np.zeros(len(corpus.store.tokens), int)
     token_period = np.repeat(corpus.document_period, np.diff(corpus.store.document_offsets))
     for step in map(plan.stretch, range(len(plan))):

@@ -141,13 +141,13 @@ def test_the_laws_coefficients_equal_least_squares_and_an_artefact_cancels():
     scaled = (real.iloc[:, :3] - real.iloc[:, :3].mean()) / real.iloc[:, :3].std()
     expected = np.linalg.lstsq(scaled[["frequency", "polysemy"]], scaled["rate"])[0]
     assert table.xs("real", level=1)["coefficient"].tolist() == pytest.approx(expected)
-    beyond = table.xs("real less dealt", level=1)
+    beyond = table.xs("real less shuffled", level=1)
     assert beyond["low"]["conformity"] < 0 < beyond["high"]["conformity"] < beyond["low"]["innovation"]
 
 
 def test_the_laws_task_has_its_control(tmp_path):
     result = laws(topic_frame(), period="5y", model="ppmi", progress=False)
-    assert result.table["dates"].tolist() == ["real", "dealt", "real less dealt"] * 2
+    assert result.table["dates"].tolist() == ["real", "shuffled", "real less shuffled"] * 2
     result.save(tmp_path)
     assert (tmp_path / "laws.png").exists()
 

@@ -7,10 +7,10 @@ from scipy import stats
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.change.planting import Planter, average_precision, deal_dates
-from semtorch.contextual.uses import sample_uses
+from semtorch.change.planting import Planter, average_precision, shuffle_dates
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.gold_folders import read_gold
+from semtorch.corpus.readers.gold_folders import read_gold
+from semtorch.models.contextual.uses import sample_uses
 from semtorch.settings import DataSettings
 from semtorch.tasks.gold import gold
 from semtorch.tasks.methods import methods
@@ -96,7 +96,7 @@ def test_published_gold_sets_are_read_whole(data):
 
 def test_planting_keeps_counts_and_decoys_lose_half(corpus_file):
     corpus, random = Corpus.open(DataSettings(path=corpus_file, period="10y")), np.random.default_rng(0)
-    planter = Planter(deal_dates(corpus, random), random)
+    planter = Planter(shuffle_dates(corpus, random), random)
     assert np.bincount(planter.corpus.document_period).tolist() == np.bincount(corpus.document_period).tolist()
     pairs, decoys = planter.pairs(3, 100, 3000), planter.pairs(3, 100, 3000)
     planter.swap(pairs, np.array([0, 0.5]))
@@ -122,7 +122,7 @@ def test_the_planted_task_on_the_bundled_corpus():
     assert table.loc["change", "abrupt"] > 2 * table.loc["cosine_distance", "abrupt"]
     assert (result.metrics["best_model"], result.metrics["best_score"]) == ("svd", "change")
     assert found[1.0] > 0.6 > found[0.1]
-    assert result.metrics["dealt_dates_share_p_below_05"] == pytest.approx(0.05, abs=0.03)
+    assert result.metrics["shuffled_dates_share_p_below_05"] == pytest.approx(0.05, abs=0.03)
     assert result.metrics["frequency_decoys_significant"] <= 0.05
     assert (
         result.metrics["source_mix_decoys_significant_within_source"]

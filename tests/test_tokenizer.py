@@ -5,8 +5,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from semtorch.corpus.encoder import Encoder, cut_at_spaces
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.indexer import Indexer, cut_at_spaces
+from semtorch.corpus.text.tokenizer import Tokenizer
 
 normalize, tokenize = Tokenizer().word_of, Tokenizer().tokenize
 
@@ -32,10 +32,10 @@ def test_words_stay_whole_in_any_script(text, words):
 
 
 def sentences_of(texts):
-    encoder = Encoder(Tokenizer(), find_hyphens=True)
+    indexer = Indexer(Tokenizer(), find_hyphens=True)
     wrapped = np.array(["." in text for text in texts])
-    tokens, ends, _, text_ends, *_ = encoder.encode(cut_at_spaces(pa.array(texts, pa.large_string()), wrapped))
-    words = [normalize(encoder.forms[token]) for token in tokens]
+    tokens, ends, _, text_ends, *_ = indexer.encode(cut_at_spaces(pa.array(texts, pa.large_string()), wrapped))
+    words = [normalize(indexer.forms[token]) for token in tokens]
     return [words[a:b] for a, b in pairwise([0, *ends])], [words[a:b] for a, b in pairwise([0, *text_ends])]
 
 

@@ -8,7 +8,7 @@ import torch
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.sgns.modules import SkipGram
+from semtorch.models.skipgram.modules import SkipGram
 from tests.corpora import QUICK, topic_frame
 
 ON_GPU = {"marks": pytest.mark.gpu}
@@ -80,7 +80,7 @@ def test_a_run_resumes_on_another_device(corpus_file, tmp_path, monkeypatch, dev
 
 @pytest.mark.gpu
 def test_a_corpus_too_large_for_the_gpu_is_streamed(corpus_file, monkeypatch):
-    monkeypatch.setattr("semtorch.sgns.sampler.free_bytes", lambda _: 0)
+    monkeypatch.setattr("semtorch.models.skipgram.sampler.free_bytes", lambda _: 0)
     assert semtorch.train(corpus_file, accelerator="gpu", **QUICK).changes()["word"][0] == "mouse"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from semtorch.counts.association import g_squared
+from semtorch.models.counts.association import g_squared
 
 _MOST_CELLS = 20_000_000
 _EXPECTED_USES = 5  # an absence says something only where this many uses were to be expected

@@ -1,11 +1,11 @@
-"""Corpora whose change is known: dates dealt at random, meanings swapped, and decoys that only look like change."""
+"""Corpora whose change is known: shuffled dates, meanings swapped, and decoys that only look like change."""
 
 import copy
 
 import numpy as np
 
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
-from semtorch.corpus.store import Store
+from semtorch.corpus.store.store import Store
 from semtorch.errors import SemtorchError
 
 _LEAST_DOCUMENTS_PER_PERIOD = 5
@@ -15,11 +15,13 @@ def _view(corpus: Corpus, store: Store, document_period: np.ndarray) -> Corpus:
     return Corpus.view(store, corpus.periods, corpus.spans, document_period, corpus.min_count, corpus.ordered)
 
 
-def deal_dates(corpus: Corpus, random: np.random.Generator) -> Corpus:
+def shuffle_dates(corpus: Corpus, random: np.random.Generator) -> Corpus:
     """The same documents with their dates shuffled among them, so that nothing changes over time."""
     used, source = corpus.documents(), np.arange(len(corpus.document_period))
     if len(used) < _LEAST_DOCUMENTS_PER_PERIOD * len(corpus.periods):
-        raise SemtorchError(f"{len(used)} documents are too few to deal to periods. Split the texts into chapters.")
+        raise SemtorchError(
+            f"{len(used)} documents are too few to shuffle among periods. Split the texts into chapters."
+        )
     source[used] = random.permutation(used)
     store, documents = copy.copy(corpus.store), corpus.store.documents
     store.documents = documents.assign(**{name: documents[name].to_numpy()[source] for name in ("day", "precision")})

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import cosine_distances

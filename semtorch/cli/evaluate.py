@@ -43,7 +43,7 @@ Examples:
   PROGRAM task=planted data.path=news.csv data.period=10y
       which model suits this corpus, and how small a change can be found in it
   PROGRAM experiment=table1 data.path=news.csv
-      words shifted past .1 to .5, on real and on dealt dates
+      words shifted past .1 to .5, on real and on shuffled dates
 """
 TASK_TYPES: dict[str, Any] = {
     key: kind for task in TASKS.values() for key, kind in setting_types(task.settings, "task.").items()

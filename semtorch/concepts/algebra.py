@@ -9,7 +9,7 @@ from semtorch.concepts.thesaurus import KINDS, Thesaurus
 from semtorch.errors import SemtorchError
 
 
-def unit(x: Tensor) -> Tensor:
+def normalize(x: Tensor) -> Tensor:
     return nn.functional.normalize(x, dim=-1, eps=torch.finfo(x.dtype).tiny)
 
 
@@ -19,13 +19,13 @@ def angular_distance(x: Tensor, y: Tensor) -> Tensor:
     >>> round(angular_distance(torch.tensor([1.0, 0.0]), torch.tensor([1.0, 1e-6])).item(), 9)
     1e-06
     """
-    x, y = unit(x), unit(y)
+    x, y = normalize(x), normalize(y)
     return (2 * torch.atan2((x - y).norm(dim=-1), (x + y).norm(dim=-1))).clamp(max=math.pi / 2)
 
 
 def vector_sum(*vectors: Tensor) -> Tensor:
     """X ⊕ Y: the sum, at length 1."""
-    return unit(torch.stack(torch.broadcast_tensors(*vectors)).sum(0))
+    return normalize(torch.stack(torch.broadcast_tensors(*vectors)).sum(0))
 
 
 def product(x: Tensor, y: Tensor) -> Tensor:
@@ -46,7 +46,7 @@ class Space(nn.Module):
 
     def __init__(self, thesaurus: Thesaurus) -> None:
         super().__init__()
-        self.register_buffer("generators", unit(4.0 ** -torch.from_numpy(thesaurus.heights()).float()))
+        self.register_buffer("generators", normalize(4.0 ** -torch.from_numpy(thesaurus.heights()).float()))
         lists: list[list[set[int]]] = [[set() for _ in thesaurus.names] for _ in range(len(KINDS) + 1)]
         for concept, other, kind in thesaurus.oppositions[["concept", "other", "kind"]].itertuples(index=False):
             for table in (lists[0], lists[KINDS.index(kind) + 1]):
@@ -57,7 +57,7 @@ class Space(nn.Module):
         self.register_buffer("opposites", torch.tensor(padded))
 
     def forward(self, activations: Tensor) -> Tensor:
-        return unit(activations @ self.generators)
+        return normalize(activations @ self.generators)
 
     def _table(self, kind: str | None) -> Tensor:
         if kind not in (None, *KINDS):
@@ -79,7 +79,7 @@ class Space(nn.Module):
         strength = context[..., table].masked_fill(table < 0, -1)
         chosen = strength >= strength.amax(-1, keepdim=True)
         moved = (weights[..., None] * chosen / chosen.sum(-1, keepdim=True)).flatten(-2)
-        return unit(torch.zeros_like(x).index_add(-1, table.clamp(min=0).flatten(), moved))
+        return normalize(torch.zeros_like(x).index_add(-1, table.clamp(min=0).flatten(), moved))
 
     def anti(self, x: Tensor, context: Tensor | None = None, kind: str | None = None) -> Tensor:
         """AntiR, for one kind of antonymy or for all. A concept with no opposite is a fixed point."""

@@ -12,8 +12,8 @@ from typing import IO
 import pandas as pd
 
 from semtorch.concepts.thesaurus import LIST_MARKS
-from semtorch.corpus.archives import Archive, is_archive
-from semtorch.corpus.sources import is_table, read_table
+from semtorch.corpus.readers.archives import Archive, is_archive
+from semtorch.corpus.readers.sources import is_table, read_table
 from semtorch.downloads import Resource, download
 from semtorch.errors import SemtorchError
 from semtorch.files import decoding, open_text

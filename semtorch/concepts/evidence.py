@@ -9,7 +9,7 @@ from scipy import sparse
 from semtorch.concepts.graph import Graph, averaging, matrix
 from semtorch.concepts.learning import word_activations
 from semtorch.concepts.thesaurus import Thesaurus
-from semtorch.vectors.search import row_products, unit_rows
+from semtorch.vectors.search import normalize_rows, row_products
 
 
 class Profile(NamedTuple):
@@ -65,8 +65,8 @@ class Clues:
         """`membership` (words, senses) and `listed` (words, concepts) stand in for the words' usual weights."""
         graph, (of_senses, of_forms) = self._graph, self._axes
         membership = graph.senses[words] if membership is None else membership
-        listed, shares = unit_rows(graph.kernel[words] if listed is None else listed), averaging(membership)
-        axes = unit_rows(shares @ of_senses + 0.5 * of_forms[words])
+        listed, shares = normalize_rows(graph.kernel[words] if listed is None else listed), averaging(membership)
+        axes = normalize_rows(shares @ of_senses + 0.5 * of_forms[words])
         return Profile(
             word_activations(membership, self._senses, listed),
             listed,

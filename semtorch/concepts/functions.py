@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from semtorch.concepts.algebra import unit
+from semtorch.concepts.algebra import normalize
 from semtorch.concepts.base import Base
 from semtorch.concepts.graph import matrix, scaled
 from semtorch.errors import SemtorchError
@@ -29,7 +29,7 @@ class LexicalFunction(nn.Module):
         self.register_buffer("change", torch.linalg.solve(gram + ridge * torch.eye(len(gram)), cross - gram))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return unit((vectors + vectors @ self.change).relu())
+        return normalize((vectors + vectors @ self.change).relu())
 
 
 def stated_pairs(base: Base, name: str) -> pd.DataFrame:

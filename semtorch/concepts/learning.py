@@ -7,10 +7,10 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from semtorch.concepts.algebra import Space, unit
+from semtorch.concepts.algebra import Space, normalize
 from semtorch.concepts.graph import Graph, averaging
 from semtorch.concepts.products import dense_product
-from semtorch.vectors.search import row_products, unit_rows
+from semtorch.vectors.search import normalize_rows, row_products
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,10 @@ _UNSUPPORTED, _HALF_TRUST = 0.05, 0.1
 def strongest(rows: Tensor) -> sparse.csr_array:
     """The largest components, less the next one so that the cut makes no jump, at length 1."""
     values, columns = nn.functional.pad(rows, (0, 1)).topk(min(KEPT, rows.shape[1]) + 1, dim=1)
-    kept, columns = unit(values[:, :-1] - values[:, -1:]).cpu().numpy(), columns[:, :-1].clamp(max=rows.shape[1] - 1)
+    kept, columns = (
+        normalize(values[:, :-1] - values[:, -1:]).cpu().numpy(),
+        columns[:, :-1].clamp(max=rows.shape[1] - 1),
+    )
     offsets = np.arange(0, kept.size + 1, kept.shape[1], dtype=np.int32)
     result = sparse.csr_array((kept.ravel(), columns.int().cpu().numpy().ravel(), offsets), tuple(rows.shape))
     result.eliminate_zeros()
@@ -46,7 +49,7 @@ def word_activations(
     membership: sparse.csr_array, senses: sparse.csr_array, kernel: sparse.csr_array
 ) -> sparse.csr_array:
     """A word is the sum of its senses, and of the concepts under which the thesaurus lists it."""
-    return unit_rows(unit_rows(membership @ senses) + _LISTED * unit_rows(kernel))
+    return normalize_rows(normalize_rows(membership @ senses) + _LISTED * normalize_rows(kernel))
 
 
 class Learner(nn.Module):
@@ -82,12 +85,12 @@ class Learner(nn.Module):
         for block in in_blocks(senses.shape[0]):
             said = torch.from_numpy(dense_product((graph.defining[block], words), (denying[block], denied))).to(device)
             linked = torch.from_numpy(dense_product((self._similar[block], senses), (opposing[block], opposed)))
-            meaning = unit((said - background).relu()) + linked.to(device)
+            meaning = normalize((said - background).relu()) + linked.to(device)
             # Of the concepts that list a sense's words, the definition picks those that belong to this sense.
-            anchors = unit(on_device(graph.sense_kernel[block], device)) * (unit(meaning) + _UNSUPPORTED)
+            anchors = normalize(on_device(graph.sense_kernel[block], device)) * (normalize(meaning) + _UNSUPPORTED)
             anchors = anchors / (anchors.norm(dim=1, keepdim=True) + _HALF_TRUST)
             # Keeping a part of the old vector stops two linked senses from swapping places for ever.
-            parts.append(strongest(unit(meaning + anchors) + _KEPT_SHARE * on_device(senses[block], device)))
+            parts.append(strongest(normalize(meaning + anchors) + _KEPT_SHARE * on_device(senses[block], device)))
         return sparse.vstack(parts, "csr")
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import NotFoundError, suggest
 
 MARK = "#ant#"

@@ -1,7 +1,6 @@
 """How opposite two words are, of which kind and why; and a word's opposites, in a context."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,9 @@ from semtorch.concepts.evidence import Clues, Profile
 from semtorch.concepts.graph import matrix
 from semtorch.concepts.polarity import contrasts, opposite_forms, polarities
 from semtorch.concepts.scorer import log_odds
+from semtorch.concepts.vectors import ConceptualVectors, Item
 from semtorch.errors import SemtorchError
-from semtorch.vectors.search import row_products, unit_rows
-
-if TYPE_CHECKING:
-    from semtorch.concepts.base import Base, Item
+from semtorch.vectors.search import normalize_rows, row_products
 
 _PAIRS_AT_ONCE = 20_000
 _STATED = 4.0  # the least log odds of antonyms that the dictionary states, and what they gain
@@ -26,7 +23,7 @@ _FEW_WORDS, _RELEVANT = 5000, 0.25
 
 
 class Opposites:
-    def __init__(self, base: "Base") -> None:
+    def __init__(self, base: ConceptualVectors) -> None:
         self.base, graph, index = base, base.graph, base.lexicon.index
         links = base.dictionary.links
         self._links = links = links[(links["kind"] == "antonym") & base.links].assign(
@@ -46,7 +43,7 @@ class Opposites:
         names = np.array(base.thesaurus.names, object)
         self._pair_names = names[self._pairs["concept"]] + " / " + names[self._pairs["other"]]
 
-    def profiles(self, a: np.ndarray, b: np.ndarray, context: "Item | None" = None) -> tuple[Profile, Profile]:
+    def profiles(self, a: np.ndarray, b: np.ndarray, context: Item | None = None) -> tuple[Profile, Profile]:
         first, second = self._weights(a, context), self._weights(b, context)
         if not self.base.links:  # a sense that both words have would state that they are synonyms
             first, second = (
@@ -54,7 +51,7 @@ class Opposites:
             )
         return self.clues.profile(a, *first), self.clues.profile(b, *second)
 
-    def _weights(self, words: np.ndarray, context: "Item | None") -> tuple[sparse.csr_array, sparse.csr_array]:
+    def _weights(self, words: np.ndarray, context: Item | None) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Of the words' senses, and of the concepts that list them."""
         base = self.base
         senses, listed = base.graph.senses[words], base.graph.kernel[words]
@@ -71,7 +68,7 @@ class Opposites:
         np.maximum.at(both, self._pairs["other"], affinity[self._pairs["concept"]])
         return both
 
-    def of_pairs(self, first: Sequence[str], second: Sequence[str], context: "Item | None") -> pd.DataFrame:
+    def of_pairs(self, first: Sequence[str], second: Sequence[str], context: Item | None) -> pd.DataFrame:
         if len(first) != len(second):
             raise SemtorchError("Give two words, or two lists of words of one length.")
         table = pd.DataFrame({"word": list(first), "other": list(second)})
@@ -94,7 +91,7 @@ class Opposites:
             pd.concat(parts) if parts else pd.DataFrame(columns=["score", "kind", "concepts"], dtype=float)
         )
 
-    def of_word(self, word: str, context: "Item | None", topn: int) -> pd.DataFrame:
+    def of_word(self, word: str, context: Item | None, topn: int) -> pd.DataFrame:
         base, index = self.base, np.array([self.base.lexicon.get(word)])
         senses, listed = self._weights(index, context)
         profile = self.clues.profile(index, senses, listed)
@@ -117,7 +114,7 @@ class Opposites:
         focused = (
             profile.concepts if context is None else (profile.concepts * self._affinity(context) ** _FOCUS).tocsr()
         )
-        focused = unit_rows(focused)
+        focused = normalize_rows(focused)
         best = candidates[np.argsort(-merit, kind="stable")[:topn]]
         table = self._explained(
             odds[best], focused[[0] * len(best)], base.words[best], self._forms[index].toarray()[0][best]

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from semtorch.concepts.graph import Graph, averaging, matrix
 from semtorch.concepts.lexicon import SWAPPED, Lexicon
-from semtorch.vectors.search import row_products, unit_rows
+from semtorch.vectors.search import normalize_rows, row_products
 
 _ROUNDS, _FAINT = 3, 0.07
 _LEAST_CONTRAST = 0.005
@@ -55,7 +55,7 @@ def polarities(graph: Graph, forms: sparse.csr_array) -> tuple[sparse.csr_array,
 
 def contrasts(kernel: sparse.csr_array, opposites: sparse.csr_array) -> sparse.csr_array:
     """(concepts, concepts): how many known opposites run between two concepts' words (after Mohammad et al. 2013)."""
-    listed = unit_rows(kernel)
+    listed = normalize_rows(kernel)
     counts = (listed.T @ opposites @ listed).toarray()
     np.fill_diagonal(counts, 0)
     totals = np.sqrt(counts.sum(axis=1) + 1)

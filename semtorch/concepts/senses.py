@@ -1,7 +1,6 @@
 """Senses: telling them apart in a sentence, and finding those that disagree with their stated relations."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,28 +10,26 @@ from semtorch.concepts.algebra import angular_distance
 from semtorch.concepts.graph import averaging, matrix
 from semtorch.concepts.learning import in_blocks
 from semtorch.concepts.lexicon import spelling
+from semtorch.concepts.vectors import ConceptualVectors
 from semtorch.errors import NotFoundError
-from semtorch.vectors.search import row_products, unit_rows
-
-if TYPE_CHECKING:
-    from semtorch.concepts.base import Base
+from semtorch.vectors.search import normalize_rows, row_products
 
 _SHARED_WORDS, _COMMONNESS = 2.0, 0.02  # beside the cosine of the concepts
 
 
-def fit_in_context(base: "Base", said: sparse.csr_array, candidates: pd.DataFrame) -> pd.DataFrame:
+def fit_in_context(base: ConceptualVectors, said: sparse.csr_array, candidates: pd.DataFrame) -> pd.DataFrame:
     """Scores candidates, which have a `sense`, its `rank`, and a `row` of `said` (texts, words)."""
     graph, rows, senses = base.graph, candidates["row"].to_numpy(), candidates["sense"].to_numpy()
     own = graph.defining + graph.denying + 0.5 * averaging(graph.senses.T.tocsr())
     glosses = own[senses] + 0.5 * averaging(graph.similar[senses]) @ own
     with_siblings = sparse.csr_array(base.space.generators.numpy() * (base.thesaurus.heights() <= 1))
-    concepts = row_products(unit_rows(said @ base.words)[rows], base.senses[senses] @ with_siblings)
-    shared = row_products(unit_rows(said)[rows], unit_rows(glosses))
+    concepts = row_products(normalize_rows(said @ base.words)[rows], base.senses[senses] @ with_siblings)
+    shared = row_products(normalize_rows(said)[rows], normalize_rows(glosses))
     score = concepts + _SHARED_WORDS * shared - _COMMONNESS * np.log(candidates["rank"])
     return candidates.assign(concepts=concepts, shared_words=shared, score=score)
 
 
-def disambiguate(base: "Base", word: str, sentence: str, pos: str | None) -> pd.DataFrame:
+def disambiguate(base: ConceptualVectors, word: str, sentence: str, pos: str | None) -> pd.DataFrame:
     """`banks` has its own senses and those of `bank`. After an article, a word is no verb."""
     lemmas, members = {base.lexicon.get(word), *base.lexicon.lemmas(spelling(word))}, base.dictionary.members
     candidates = (
@@ -62,7 +59,7 @@ def disambiguate(base: "Base", word: str, sentence: str, pos: str | None) -> pd.
     ]
 
 
-def judge_on_examples(base: "Base") -> pd.DataFrame:
+def judge_on_examples(base: ConceptualVectors) -> pd.DataFrame:
     """Accuracy on the dictionary's example sentences, which learning never reads, beside three baselines.
 
     The choice is among a word's senses in the right part of speech. Even senses, which set the weights, are left out.
@@ -93,7 +90,7 @@ def judge_on_examples(base: "Base") -> pd.DataFrame:
     return pd.DataFrame({"method": list(accuracy), "accuracy": list(accuracy.values()), "sentences": len(items)})
 
 
-def disagreements(base: "Base") -> pd.DataFrame:
+def disagreements(base: ConceptualVectors) -> pd.DataFrame:
     """For each sense: the mean angle to its relations' targets (from its AntiR for an antonym), and the worst."""
     links = base.dictionary.links
     links = links[links["kind"].isin(["antonym", "similar", "hypernym"])].drop_duplicates(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from semtorch.concepts.roget import read_roget
-from semtorch.corpus.sources import is_table, read_table
+from semtorch.corpus.readers.sources import is_table, read_table
 from semtorch.downloads import Resource, download
 from semtorch.errors import SemtorchError, did_you_mean
 

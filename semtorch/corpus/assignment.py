@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.dates import Precision
-from semtorch.corpus.periods import (
+from semtorch.corpus.dates.periods import (
     MOST_CUT,
     MOST_PERIODS,
     Span,
@@ -16,8 +15,9 @@ from semtorch.corpus.periods import (
     spans_from_edges,
     spans_from_step,
 )
+from semtorch.corpus.dates.spellings import Precision
 from semtorch.corpus.selection import Selection
-from semtorch.corpus.store import Store
+from semtorch.corpus.store.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 

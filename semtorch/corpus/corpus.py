@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from semtorch.corpus.assignment import LEFT_OUT, assign
-from semtorch.corpus.build import open_store
-from semtorch.corpus.periods import Span, spans_from_edges
-from semtorch.corpus.store import Store
+from semtorch.corpus.dates.periods import Span, spans_from_edges
+from semtorch.corpus.store.build import open_store
+from semtorch.corpus.store.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 

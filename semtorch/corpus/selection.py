@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.dates import Precision
+from semtorch.corpus.dates.spellings import Precision
 from semtorch.corpus.filters import matches, read_conditions
-from semtorch.corpus.store import Store
+from semtorch.corpus.store.store import Store
 from semtorch.errors import SemtorchError
 
 log = logging.getLogger(__name__)
@@ -92,7 +92,7 @@ class Selection:
         # Two copies of an original that does not take part need not be copies of each other.
         doubtful = copies & (originals != family[members]) & (self.store.reading_version > 2)
         if doubtful.any():
-            from semtorch.corpus.repeats import are_copies  # with Numba
+            from semtorch.corpus.repeats.documents import are_copies  # with Numba
 
             text = np.asarray(self.store.tokens), self.store.words[1], self.store.document_offsets
             copies[doubtful] = are_copies(*text, members[doubtful], originals[doubtful])

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.characters import is_han, to_codes
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.text.characters import is_han, to_codes
 
 _MOST_TERMS = 300
 _SAMPLED_TOKENS = 2_000_000

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.score_lists import read_lines
+from semtorch.corpus.readers.score_lists import read_lines
 from semtorch.errors import NotFoundError, SemtorchError
 from semtorch.explore.study import Study
-from semtorch.vectors.search import nearest, unit_rows
+from semtorch.vectors.search import nearest, normalize_rows
 
 _DATED_WORD = re.compile(r"(.+)-(\d{3,4})")
 _RANKS = 10
@@ -62,7 +62,9 @@ def score_analogies(study: Study, items: pd.DataFrame) -> tuple[dict[str, Any], 
     rank = np.full(len(items), np.nan)
     for period in target[known].astype(int).unique():
         asked = np.flatnonzero(known & (target == period))
-        best = nearest(study.vectors.table[source[asked]], unit_rows(study.vectors.of_period(period)[1]), _RANKS)[0]
+        best = nearest(study.vectors.table[source[asked]], normalize_rows(study.vectors.of_period(period)[1]), _RANKS)[
+            0
+        ]
         hits = best + study.vectors.row_offsets[period] == answer[asked, None]
         rank[asked] = np.where(hits.any(axis=1), hits.argmax(axis=1) + 1, np.inf)
     same = (items["word"] == items["answer"]).to_numpy()

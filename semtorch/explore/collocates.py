@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from semtorch.corpus.occurrences import scan, words_around
-from semtorch.counts.association import log_dice
 from semtorch.errors import SemtorchError, check_count
 from semtorch.explore.study import Study
+from semtorch.models.counts.association import log_dice
 
 _LEAST_TOGETHER = 3
 

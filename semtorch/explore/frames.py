@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from semtorch.counts.association import g_squared
 from semtorch.errors import SemtorchError, check_count
 from semtorch.explore.study import Study
+from semtorch.models.counts.association import g_squared
 
 _LEAST_RATIO = 3  # between a frame's shares of the word's uses on the two sides
 _STALK_SIDE = 50  # characters

@@ -9,7 +9,7 @@ import pandas as pd
 from semtorch.errors import NotFoundError, SemtorchError, check_count
 from semtorch.explore.study import Study
 from semtorch.explore.uses import Columns
-from semtorch.vectors.search import dense, nearest, unit_rows
+from semtorch.vectors.search import dense, nearest, normalize_rows
 
 _STILL_NEAR = 5  # times the list's length: a word that only slips down the list is neither gained nor lost
 _MAP_PERIODS, _MAP_NEIGHBOURS = 8, 24
@@ -52,7 +52,7 @@ def neighbours_of(study: Study, words: list[int], topn: int) -> list[list[Neighb
         candidates, table = vectors.of_period(period)
         own = rows[asked, period] - vectors.row_offsets[period]
         best, cosines = nearest(
-            table[own], unit_rows(table), min(_STILL_NEAR * topn, len(candidates) - 1), own[:, None]
+            table[own], normalize_rows(table), min(_STILL_NEAR * topn, len(candidates) - 1), own[:, None]
         )
         for slot, near, scores in zip(asked, candidates[best].tolist(), cosines.tolist(), strict=True):
             before, word = earlier[slot] if study.ordered else [], names[words[slot]]
@@ -81,7 +81,7 @@ def counterparts(
     found, name = [], study.vectors.words[index]
     for other in set(range(len(study.periods))) - {source} if target is None else [study.period_index(target)]:
         candidates, table = study.vectors.of_period(other)
-        (best,), (cosines,) = nearest(study.vectors.table[[row]], unit_rows(table), check_count(topn))
+        (best,), (cosines,) = nearest(study.vectors.table[[row]], normalize_rows(table), check_count(topn))
         found += [
             (name, study.periods[other], rank + 1, study.vectors.words[candidates[at]], cosines[rank])
             for rank, at in enumerate(best)
@@ -109,10 +109,10 @@ def path(study: Study, word: int, found: list[Neighbour]) -> Columns:
     points = np.zeros((len(rows), 2))
     if len(rows) > 1:
         table = study.vectors.table[rows]
-        units = unit_rows(dense(table[:, np.unique(table.indices)] if study.vectors.is_sparse else table))
+        normalized = normalize_rows(dense(table[:, np.unique(table.indices)] if study.vectors.is_sparse else table))
         # The word's own points weigh as much as all its neighbours, so that its path spans the map.
         weights = np.r_[np.full(len(shown), max(len(near), 1) / len(shown)), np.ones(len(near))]
-        centred = units - np.average(units, axis=0, weights=weights)
+        centred = normalized - np.average(normalized, axis=0, weights=weights)
         gram = centred @ centred.T
         values, axes = np.linalg.eigh(gram * np.sqrt(np.outer(weights, weights)))
         points = (gram * np.sqrt(weights)) @ axes[:, :-3:-1] / np.sqrt(values[:-3:-1].clip(min=1e-12))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.periods import find_period
+from semtorch.corpus.dates.periods import find_period
 from semtorch.drawable import drawable
 from semtorch.errors import NotFoundError, SemtorchError, suggest
 from semtorch.settings import ChangeSettings
@@ -16,7 +16,7 @@ from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
 
 if TYPE_CHECKING:
-    from semtorch.change.design import Design
+    from semtorch.change.significance.design import Design
     from semtorch.corpus.corpus import Corpus
 
 
@@ -73,7 +73,7 @@ class Study:
     @cached_property
     def design(self) -> "Design":
         """The units and the strata of the test."""
-        from semtorch.change.design import Design, plan_test
+        from semtorch.change.significance.design import Design, plan_test
 
         if "design" in self.header:
             return Design.recorded(self.corpus, self.seed, self.header["design"])

@@ -14,7 +14,7 @@ from semtorch.errors import SemtorchError
 from semtorch.explore.resampling import Means, Resampler, cosines, with_interval
 from semtorch.explore.study import Study
 from semtorch.explore.uses import Columns, Uses, sample_uses
-from semtorch.vectors.search import dense, unit_rows
+from semtorch.vectors.search import dense, normalize_rows
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +75,8 @@ def axis(
         raise SemtorchError(f"No period has a vector for {rare[0]!r}. Leave it out of the axis.")
 
     def position(word: np.ndarray, *others: np.ndarray) -> np.ndarray:
-        units = unit_rows(np.stack(others))
-        return cosines(word, units[len(poles[0]) :].mean(axis=0) - units[: len(poles[0])].mean(axis=0))
+        normalized = normalize_rows(np.stack(others))
+        return cosines(word, normalized[len(poles[0]) :].mean(axis=0) - normalized[: len(poles[0])].mean(axis=0))
 
     means = _means(study, [*targets, *anchors])
     tables = [_series(study, position, [word, *anchors], means, "position", word, fill=True) for word in targets]

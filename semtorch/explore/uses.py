@@ -10,7 +10,7 @@ from scipy import sparse
 from semtorch.corpus.occurrences import scan, words_around
 from semtorch.explore.study import Study
 from semtorch.vectors.context_space import CONTEXT_WORDS, context_space, topic_weights
-from semtorch.vectors.search import dense, unit_rows
+from semtorch.vectors.search import dense, normalize_rows
 
 WINDOW = 10
 _MOST_USES, _LEAST_USES_OF_A_PERIOD = 8000, 200
@@ -49,14 +49,14 @@ def pooled_contexts(study: Study) -> np.ndarray:
         signs = random.choice(np.array([-1, 1], np.float32), width)
         table = table @ sparse.csr_array((signs, (np.arange(width), random.integers(_SKETCH_DIM, size=width))))
     uses = study.corpus.counts.sum(axis=0)[:CONTEXT_WORDS]
-    return context_space(unit_rows(dense(table)), uses, topic_weights(uses))
+    return context_space(normalize_rows(dense(table)), uses, topic_weights(uses))
 
 
 def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> Iterator[Uses]:
     """For each word, a sample of its uses that does not depend on the other words asked for."""
     if study.usages is not None:
         for word, (rows, where) in zip(words, columns_by(study.usages.uses, "word", words), strict=True):
-            yield Uses(word, where, study.usages.units[rows])
+            yield Uses(word, where, study.usages.normalized[rows])
         return
 
     corpus, contexts = study.corpus, pooled_contexts(study)
@@ -72,4 +72,4 @@ def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> 
         weights = _NEARNESS * ((around >= 0) & (around < len(contexts)) & (around != word))
         offsets = np.arange(0, around.size + 1, 2 * WINDOW)
         bags = (weights.ravel(), around.clip(0, len(contexts) - 1).ravel(), offsets)
-        yield Uses(word, where, unit_rows(sparse.csr_array(bags, (len(around), len(contexts))) @ contexts))
+        yield Uses(word, where, normalize_rows(sparse.csr_array(bags, (len(around), len(contexts))) @ contexts))

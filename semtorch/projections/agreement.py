@@ -60,11 +60,11 @@ def compare_sources(
 def _add_rows(rows: dict[str, list[tuple]], term: str, sources: list[str], found: Agreement) -> None:
     for a, b in combinations(range(len(sources)), 2):
         r, low, high = found.r[a, b], found.low[a, b], found.high[a, b]
-        if (np.asarray(found.units[[a, b]]) > 0).sum(axis=1).min() < _LEAST_PROJECTED:
+        if (np.asarray(found.profiles[[a, b]]) > 0).sum(axis=1).min() < _LEAST_PROJECTED:
             low = high = np.nan  # type: ignore[assignment]
         verdict = "agree" if low > 0 else "disagree" if high < 0 else "unclear"
         rows["pairs"].append(
-            (term, sources[a], sources[b], r, low, high, found.units.shape[1], found.chi_squared[a, b], verdict)
+            (term, sources[a], sources[b], r, low, high, found.profiles.shape[1], found.chi_squared[a, b], verdict)
         )
     clusters = pd.factorize(np.asarray(found.clusters))[0] + 1
     for source, cluster, scores in zip(sources, clusters, found.scores, strict=True):

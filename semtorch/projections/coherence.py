@@ -19,8 +19,8 @@ def pearson(vectors: Tensor) -> Tensor:
     """(..., sources, sources); NaN for a constant vector."""
     centred = vectors - vectors.mean(-1, keepdim=True)
     varies = centred.norm(dim=-1, keepdim=True) > 1e-9 * vectors.norm(dim=-1, keepdim=True)
-    units = torch.where(varies, nn.functional.normalize(centred, dim=-1, eps=1e-300), torch.nan)
-    return (units @ units.mT).clamp(-1, 1)
+    profiles = torch.where(varies, nn.functional.normalize(centred, dim=-1, eps=1e-300), torch.nan)
+    return (profiles @ profiles.mT).clamp(-1, 1)
 
 
 def fisher_interval(r: Tensor, words: int) -> tuple[Tensor, Tensor]:
@@ -81,7 +81,7 @@ def elbow(inertias: Tensor) -> Tensor:
 
 
 class Agreement(NamedTuple):
-    units: Tensor  # (terms, sources, words)
+    profiles: Tensor  # (terms, sources, words)
     r: Tensor  # (terms, sources, sources), like the next three
     low: Tensor
     high: Tensor
@@ -100,12 +100,19 @@ class Coherence(nn.Module):
         self.seed = seed
 
     def forward(self, projections: Tensor) -> Agreement:
-        units = normalised(projections)
-        r, (scores, explained) = pearson(units), pca(units)
-        sizes = range(1, min(units.shape[1], MOST_CLUSTERS) + 1)
+        profiles = normalised(projections)
+        r, (scores, explained) = pearson(profiles), pca(profiles)
+        sizes = range(1, min(profiles.shape[1], MOST_CLUSTERS) + 1)
         labels, inertias = zip(*(k_means(scores.detach(), k, self.seed) for k in sizes), strict=True)
         curve = torch.stack(inertias, -1)
         clusters = torch.stack(labels, 1).take_along_dim(elbow(curve)[:, None, None] - 1, 1)[:, 0]
         return Agreement(
-            units, r, *fisher_interval(r, units.shape[2]), chi_squared(units), scores, explained, curve, clusters
+            profiles,
+            r,
+            *fisher_interval(r, profiles.shape[2]),
+            chi_squared(profiles),
+            scores,
+            explained,
+            curve,
+            clusters,
         )

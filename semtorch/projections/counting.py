@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy import sparse
 
-from semtorch.corpus.store import Store
+from semtorch.corpus.store.store import Store
 from semtorch.jit import compiled
 from semtorch.projections.matching import build_trie, find_matches
 
-UNITS = ("document", "sentence", "window")
+SCOPES = ("document", "sentence", "window")
 _TOKENS_AT_ONCE, _CELLS_AT_ONCE = 1 << 22, 1 << 24
 _DENSE_ADVANTAGE = 150  # a dense product does about this many times as many steps in a second as a sparse one
 
@@ -23,18 +23,18 @@ class Counter:
         store: Store,
         terms: Sequence[str],
         universe: Sequence[str],
-        unit: str,
+        scope: str,
         window: int,
         threads: int,
         on_gpu: bool = False,
     ) -> None:
-        self.store, self.unit, self.window, self.threads, self.on_gpu = store, unit, window, threads, on_gpu
+        self.store, self.scope, self.window, self.threads, self.on_gpu = store, scope, window, threads, on_gpu
         self.trie, self.terms, self.words = build_trie(store, [*terms, *universe]), len(terms), len(universe)
 
     def __call__(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Units with both (terms, words), with each word, and with each term."""
         offsets = self.store.document_offsets
-        by_sentence = self.unit == "sentence"
+        by_sentence = self.scope == "sentence"
         starts, stops = (
             self.store.sentences_of(documents) if by_sentence else (offsets[documents], offsets[documents + 1])
         )
@@ -45,7 +45,7 @@ class Counter:
             for first in range(0, len(parts), self.threads):  # a few at a time, to bound the memory
                 for matches, ends in list(pool.map(self._match, parts[first : first + self.threads])):
                     alone += np.bincount(matches[:, 0], minlength=len(alone))
-                    if self.unit == "window":
+                    if self.scope == "window":
                         _add_windows(matches, ends, self.window, both)
                     else:
                         both += self._together(matches[:, 0], ends)
@@ -55,7 +55,7 @@ class Counter:
         size = int((spans[1] - spans[0]).sum())
         while True:
             matches = np.empty((size, 3), np.int32)
-            ends = find_matches(np.asarray(self.store.tokens), *spans, self.trie, self.unit != "window", matches)
+            ends = find_matches(np.asarray(self.store.tokens), *spans, self.trie, self.scope != "window", matches)
             if ends[-1] <= size:
                 return matches[: ends[-1]], ends
             size = ends[-1]

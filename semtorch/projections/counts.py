@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.score_lists import NO_NUMBER
-from semtorch.corpus.sources import read_table
+from semtorch.corpus.readers.score_lists import NO_NUMBER
+from semtorch.corpus.readers.sources import read_table
 from semtorch.errors import SemtorchError
 from semtorch.intervals import wilson
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from semtorch.compute import Compute
-from semtorch.corpus.archives import Archive, is_archive
+from semtorch.corpus.readers.archives import Archive, is_archive
 from semtorch.downloads import Resource, download
 from semtorch.errors import SemtorchError
 from semtorch.files import cache_folder, replacing
@@ -73,7 +73,7 @@ def phrase_vectors(vectors: WordVectors, phrases: list[str]) -> np.ndarray:
 
 def encoder_vectors(name: str, phrases: list[str], compute: Compute) -> np.ndarray:
     """The mean of a phrase's subwords at the last layer, which is what sentence encoders are trained for."""
-    from semtorch.contextual.encoder import Encoder
+    from semtorch.models.contextual.encoder import Encoder
 
     encoder = Encoder(name, ModelSettings(marks=""), compute, last_layer=True)
     with compute.torch_threads():

@@ -21,17 +21,17 @@ class Kriging(nn.Module):
     """
 
     def forward(self, known: Known, targets: Tensor) -> Tensor:
-        units, noise = nn.functional.normalize(known.universe), self._noise(known)
+        universe, noise = nn.functional.normalize(known.universe), self._noise(known)
         targets = nn.functional.normalize(targets)
-        weights = torch.linalg.solve(_covariance(units, units) + noise.diag(), _covariance(units, targets)).T
-        likeness = self._likeness(known, units), self._likeness(known, targets)
+        weights = torch.linalg.solve(_covariance(universe, universe) + noise.diag(), _covariance(universe, targets)).T
+        likeness = self._likeness(known, universe), self._likeness(known, targets)
         return _estimate(known.projections, *likeness, _totals(known)[None], weights)
 
     def leave_one_out(self, known: Known) -> Tensor:
-        units = nn.functional.normalize(known.universe)
-        precision = torch.linalg.inv(_covariance(units, units) + self._noise(known).diag())
-        others = 1 - torch.eye(len(units), dtype=units.dtype, device=units.device)
-        weights, likeness = -precision / precision.diag()[:, None] * others, self._likeness(known, units)
+        universe = nn.functional.normalize(known.universe)
+        precision = torch.linalg.inv(_covariance(universe, universe) + self._noise(known).diag())
+        others = 1 - torch.eye(len(universe), dtype=universe.dtype, device=universe.device)
+        weights, likeness = -precision / precision.diag()[:, None] * others, self._likeness(known, universe)
         batches = zip(*(in_batches(part, others.numel()) for part in (known.projections, likeness)), strict=True)
         return torch.cat([_estimate(p, like, like, _totals(known) * others, weights) for p, like in batches])
 
@@ -40,10 +40,10 @@ class Kriging(nn.Module):
         return _NUGGET + _SAMPLING / _totals(known)
 
     @staticmethod
-    def _likeness(known: Known, units: Tensor) -> Tensor:
+    def _likeness(known: Known, universe: Tensor) -> Tensor:
         if known.terms is None:
-            return units.new_zeros(len(known.projections), len(units))
-        return nn.functional.normalize(known.terms) @ units.T
+            return universe.new_zeros(len(known.projections), len(universe))
+        return nn.functional.normalize(known.terms) @ universe.T
 
 
 def _totals(known: Known) -> Tensor:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.store import Store
+from semtorch.corpus.store.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.jit import compiled
 

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 
 class Projection(nn.Module):
-    """P = units with both / units with the universe word; NaN where no unit has it.
+    """P = passages with both / passages with the universe word; NaN where no passage has it.
 
     >>> import torch
     >>> Projection()(torch.tensor([[1.0], [0.0]]), torch.tensor([[1.0, 0.0], [1.0, 0.0]])).tolist()
@@ -13,7 +13,7 @@ class Projection(nn.Module):
 
     @staticmethod
     def both(terms: Tensor, universe: Tensor) -> Tensor:
-        """(terms, words), from incidence matrices (units, terms) and (units, words)."""
+        """(terms, words), from incidence matrices (passages, terms) and (passages, words)."""
         return terms.mT @ universe
 
     def forward(self, terms: Tensor, universe: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from semtorch.corpus.word_lists import named_words
+from semtorch.corpus.readers.word_lists import named_words
 from semtorch.errors import NotFoundError
 from semtorch.explore.frames import changed_frames
 from semtorch.explore.neighbours import Neighbour, neighbours_of, path

@@ -21,7 +21,7 @@ _RESUMED_SETTINGS = ("name", "dim", "window", "negatives", "sample", "epochs", "
 def describe_run(settings: TrainSettings, corpus: "Corpus | None" = None) -> dict[str, Any]:
     """What a checkpoint and a manifest both say about a run, as plain JSON values."""
     from semtorch.corpus.filters import concealed_filter  # with pandas, which loading a run does not need
-    from semtorch.corpus.sources import is_paths
+    from semtorch.corpus.readers.sources import is_paths
 
     data = settings.data
     if not (data.path is None or is_paths(data.path)):

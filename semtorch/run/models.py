@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.scoring import TextScorer
-from semtorch.change.vector_scores import Changes, score_vectors
+from semtorch.change.scores.from_texts import TextScorer
+from semtorch.change.scores.from_vectors import Changes, score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.counts.models import count_vectors
 from semtorch.errors import SemtorchError
+from semtorch.models.counts.vectors import count_vectors
+from semtorch.models.skipgram.ranks import find_place
 from semtorch.settings import SKIP_GRAM, TrainSettings
-from semtorch.sgns.ranks import find_place
 from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
@@ -37,12 +37,12 @@ def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -
     compute, name = Compute.of(settings), settings.model.name
     frames, parsing = None, dict[str, Any]()
     if name == "features" or settings.model.contexts not in (None, "window"):
-        from semtorch.counts.frames import count_frames
+        from semtorch.models.counts.frames import count_frames
 
         frames, parsing = count_frames(corpus, settings, compute.threads)
     if name in SKIP_GRAM:
-        from semtorch.sgns.fit import build_module, fit  # Lightning takes seconds to import
-        from semtorch.sgns.modules import with_epochs
+        from semtorch.models.skipgram.fit import build_module, fit  # Lightning takes seconds to import
+        from semtorch.models.skipgram.modules import with_epochs
 
         settings = replace(settings, model=with_epochs(settings.model, corpus))
         module = build_module(corpus, settings, find_place(settings.trainer), frames)
@@ -53,7 +53,7 @@ def prepare(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -
 
         return settings, train
     if name == "contextual":
-        from semtorch.contextual.model import ContextualModel
+        from semtorch.models.contextual.model import ContextualModel
 
         model = ContextualModel(corpus, settings, wanted, compute)
         return replace(settings, model=model.settings), lambda *_: from_usages(model.embed(), corpus)
@@ -73,7 +73,7 @@ def score(trained: Trained, scorer: TextScorer) -> tuple[Changes, pd.DataFrame |
     """The changes, and the senses of a contextual model."""
     trained.vectors.tokenizer = scorer.corpus.store.tokenizer
     if trained.usages is not None:
-        from semtorch.change.usage_scores import score_contextual  # with torch
+        from semtorch.change.scores.from_uses import score_contextual  # with torch
 
         return score_contextual(trained.usages, trained.vectors, scorer)
     if not scorer.settings.test:

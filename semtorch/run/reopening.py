@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from semtorch import own_files
-from semtorch.corpus.build import fingerprint, open_store, store_home
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.sources import find_inputs, is_paths
-from semtorch.corpus.store import Store
+from semtorch.corpus.readers.sources import find_inputs, is_paths
+from semtorch.corpus.store.build import fingerprint, open_store, store_home
+from semtorch.corpus.store.store import Store
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json
 from semtorch.run.migrations import EARLIER_READINGS

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from semtorch import own_files
-from semtorch.corpus.periods import find_period
-from semtorch.corpus.terms import as_dictionary
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.dates.periods import find_period
+from semtorch.corpus.text.terms import as_dictionary
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import check_format, read_json, replacing, write_csv
 from semtorch.report import privacy
 from semtorch.run import folder as layout
 from semtorch.run.header import finish_folder
-from semtorch.run.migrations import migrate_header
+from semtorch.run.migrations import migrate_header, migrate_table
 from semtorch.run.queries import Queries
 from semtorch.settings import ChangeSettings, ReportSettings, build_settings
 from semtorch.vectors.period_vectors import PeriodVectors
@@ -82,7 +82,7 @@ class Run(Queries):
 
         if isinstance(path := self._parts.get(name), Path):
             try:
-                self._parts[name] = Usages.load(path) if name == "usages" else pd.read_parquet(path)
+                self._parts[name] = Usages.load(path) if name == "usages" else migrate_table(pd.read_parquet(path))
             except (OSError, ValueError, EOFError) as error:
                 raise _damaged(path.parent, error) from None
         return self._parts.get(name)
@@ -114,8 +114,8 @@ class Run(Queries):
     def changes(self) -> "pd.DataFrame":
         """The table of changes.csv. A checkpoint holds none, so there it comes from the vectors alone, untested."""
         if "scores" not in self._parts:
-            from semtorch.change.vector_scores import score_vectors
-            from semtorch.corpus.word_lists import read_word_list
+            from semtorch.change.scores.from_vectors import score_vectors
+            from semtorch.corpus.readers.word_lists import read_word_list
 
             settings = build_settings(ChangeSettings, self.settings["change"])
             changes = score_vectors(self.vectors, settings, read_word_list(settings.words))
@@ -245,7 +245,7 @@ def _damaged(folder: Path, error: Exception) -> SemtorchError:
 
 
 def _from_checkpoint(path: Path) -> Run:
-    from semtorch.sgns.checkpoint import read_checkpoint, to_vectors
+    from semtorch.models.skipgram.checkpoint import read_checkpoint, to_vectors
 
     saved = read_checkpoint(path)
     done, steps = saved["global_step"], saved["progress"]["steps"]

@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from semtorch import own_files
-from semtorch.change.scoring import TextScorer
-from semtorch.change.vector_scores import score_vectors
+from semtorch.change.scores.from_texts import TextScorer
+from semtorch.change.scores.from_vectors import score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.sources import entry_names, path_entries
+from semtorch.corpus.readers.sources import entry_names, path_entries
+from semtorch.corpus.readers.word_lists import named_words, read_word_list
 from semtorch.corpus.split_terms import find_split_terms
-from semtorch.corpus.word_lists import named_words, read_word_list
 from semtorch.errors import SemtorchError
 from semtorch.files import write_json
+from semtorch.models.skipgram.ranks import find_place
 from semtorch.run import folder as layout
 from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing
@@ -25,7 +26,6 @@ from semtorch.run.header import describe_run, job_of, outcome_of
 from semtorch.run.reopening import settings_to_resume
 from semtorch.run.run import Run, load
 from semtorch.settings import SKIP_GRAM, TrainSettings
-from semtorch.sgns.ranks import find_place
 from semtorch.vectors.importing import join_periods, read_vectors
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.cluster import hierarchy
 
 from semtorch.change.table import SIGNIFICANT
-from semtorch.corpus.word_lists import named_words
+from semtorch.corpus.readers.word_lists import named_words
 from semtorch.errors import SemtorchError
 from semtorch.explore.resampling import Resampler
 from semtorch.explore.study import Study
 from semtorch.explore.uses import sample_uses
-from semtorch.vectors.search import unit_rows
+from semtorch.vectors.search import normalize_rows
 
 _TOP = 300
 _ALIKE = {"timing": 0.9, "direction": 0.35}  # the mean cosine within a group
@@ -48,7 +48,7 @@ def group_words(directions: np.ndarray, curves: np.ndarray, by: str) -> np.ndarr
         return np.zeros(len(curves), int)
     filled = standardised(pd.DataFrame(curves.T).interpolate(limit_direction="both")).fillna(0).to_numpy().T
     # Between unit vectors, the squared distance is twice the cosine distance.
-    tree = hierarchy.linkage(unit_rows(filled if by == "timing" else directions), "average", "sqeuclidean")
+    tree = hierarchy.linkage(normalize_rows(filled if by == "timing" else directions), "average", "sqeuclidean")
     labels = hierarchy.fcluster(tree, 2 * (1 - _ALIKE[by]), "distance")
     sizes = np.bincount(labels)
     return np.where(sizes[labels] > 1, np.argsort(np.argsort(-sizes, kind="stable"))[labels] + 1, 0)

@@ -7,13 +7,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.date_doubts import find_doubt, with_separators
-from semtorch.corpus.date_ranges import parse_range
-from semtorch.corpus.dates import Precision, infer_style
-from semtorch.corpus.periods import last_days
+from semtorch.corpus.dates.doubts import find_doubt, with_separators
+from semtorch.corpus.dates.periods import last_days
+from semtorch.corpus.dates.ranges import parse_range
+from semtorch.corpus.dates.spellings import Precision, infer_style
 from semtorch.corpus.readers.columns import ANY_DATE, DAY_COLUMNS, MONTH_COLUMNS, as_text
-from semtorch.corpus.score_lists import NO_NUMBER
-from semtorch.corpus.sources import read_table
+from semtorch.corpus.readers.score_lists import NO_NUMBER
+from semtorch.corpus.readers.sources import read_table
 from semtorch.errors import SemtorchError
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ import pandas as pd
 
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.counts.weighting import ppmi
-from semtorch.counts.windows import count_windows
 from semtorch.errors import SemtorchError
+from semtorch.models.counts.weighting import ppmi
+from semtorch.models.counts.windows import count_windows
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import cosine_distances
 
@@ -46,17 +46,17 @@ def rates_of_change(
     return pd.concat(steps, ignore_index=True).dropna()
 
 
-def estimate_laws(real: pd.DataFrame, dealt: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Each law's coefficient on real and on dealt dates, and their difference, with intervals from resampling words.
+def estimate_laws(real: pd.DataFrame, shuffled: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Each law's coefficient on real and on shuffled dates, and their difference, with intervals from resampling words.
 
     Rates and predictors lose their period's mean, and all are in standard deviations of the real dates.
     """
-    words = pd.Index(real["word"].unique()).intersection(dealt["word"].unique())
+    words = pd.Index(real["word"].unique()).intersection(shuffled["word"].unique())
     if len(words) < _LEAST_WORDS:
         raise SemtorchError(f"Only {len(words)} words are frequent in two periods running. Use longer periods.")
     weights = np.random.default_rng(seed).standard_exponential((_DRAWS + 1, len(words)))
     weights[0], columns, draws, scale = 1, [*LAWS.values(), "rate"], {}, None
-    for dates, table in {"real": real, "dealt": dealt}.items():
+    for dates, table in {"real": real, "shuffled": shuffled}.items():
         table = table[table["word"].isin(words)]
         values = (table[columns] - table.groupby("period")[columns].transform("mean")).to_numpy(float)
         scale = values.std(axis=0).clip(min=1e-12) if scale is None else scale
@@ -64,7 +64,7 @@ def estimate_laws(real: pd.DataFrame, dealt: pd.DataFrame, seed: int) -> pd.Data
         np.add.at(products, words.get_indexer(table["word"]), values[:, :, None] * values[:, None])
         moments = np.tensordot(weights, products, 1)
         draws[dates] = (np.linalg.pinv(moments[:, :2, :2]) @ moments[:, :2, 2:])[..., 0]
-    draws["real less dealt"] = draws["real"] - draws["dealt"]
+    draws["real less shuffled"] = draws["real"] - draws["shuffled"]
     rows = [
         (law, dates, drawn[0, index], *np.quantile(drawn[1:, index], [0.025, 0.975]))
         for index, law in enumerate(LAWS)

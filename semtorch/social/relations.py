@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from semtorch.errors import SemtorchError
-from semtorch.vectors.search import row_products, unit_rows
+from semtorch.vectors.search import normalize_rows, row_products
 
 LEAST_POINTS = 12
 _PERSISTENCES = (-0.4, 0.2, 0.5, 0.75, 0.9, 1.0)
@@ -113,7 +113,7 @@ def _test(steps: tuple[int, ...], series: np.ndarray, indicator: np.ndarray) -> 
     # (two series that happen to jump at once), with a variance that grows, or with memory left over.
     y, x = y[alone.argmin(axis=0), :, columns], x[alone.argmin(axis=0), :, 0]
     limit = _CLIP * stats.median_abs_deviation(y, axis=1, scale="normal")[:, None]
-    y, x = unit_rows(y.clip(-limit, limit)), unit_rows(x)
+    y, x = normalize_rows(y.clip(-limit, limit)), normalize_rows(x)
     uneven = len(steps) * (x**2 * y**2).sum(axis=1) / (1 + 1.5 * row_products(x, y) ** 2)
     memory = 1 + 2 * sum(row_products(x[:, k:], x[:, :-k]) * row_products(y[:, k:], y[:, :-k]) for k in (1, 2, 3, 4))
     robust = row_products(x, y) ** 2 / np.maximum(uneven, 1) / np.maximum(memory, 1)

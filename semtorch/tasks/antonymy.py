@@ -11,7 +11,7 @@ import torch
 
 from semtorch.concepts.base import Base
 from semtorch.concepts.learning import in_blocks
-from semtorch.corpus.score_lists import read_lines
+from semtorch.corpus.readers.score_lists import read_lines
 from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 from semtorch.tasks.results import Result

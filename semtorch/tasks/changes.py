@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from semtorch.change.scoring import TextScorer
-from semtorch.change.vector_scores import score_vectors
+from semtorch.change.scores.from_texts import TextScorer
+from semtorch.change.scores.from_vectors import score_vectors
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
-from semtorch.corpus.word_lists import read_word_list
+from semtorch.corpus.readers.word_lists import read_word_list
 from semtorch.errors import SemtorchError
 from semtorch.run import models
 from semtorch.run.announcing import announce_corpus, announcing

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.sources import read_table
-from semtorch.corpus.word_lists import named_words
+from semtorch.corpus.readers.sources import read_table
+from semtorch.corpus.readers.word_lists import named_words
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections.agreement import compare_sources, statement

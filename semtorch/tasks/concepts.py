@@ -7,7 +7,7 @@ import pandas as pd
 from semtorch.concepts.base import Base
 from semtorch.concepts.functions import STATED, learn_function, stated_pairs
 from semtorch.concepts.senses import judge_on_examples
-from semtorch.corpus.sources import read_table
+from semtorch.corpus.readers.sources import read_table
 from semtorch.errors import SemtorchError
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text

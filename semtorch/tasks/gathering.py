@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from semtorch.corpus.assignment import Assignment, assign
-from semtorch.corpus.build import open_store
-from semtorch.corpus.word_lists import named_words
+from semtorch.corpus.readers.word_lists import named_words
+from semtorch.corpus.store.build import open_store
 from semtorch.errors import SemtorchError, listed
-from semtorch.projections.counting import UNITS, Counter
+from semtorch.projections.counting import SCOPES, Counter
 from semtorch.projections.counts import Counts, from_typed, read_typed
 from semtorch.run.reopening import reopen_store
 from semtorch.run.run import Run
@@ -43,15 +43,15 @@ class Sources:
         dry_run: bool = False,
         **keywords: Any,
     ) -> None:
-        if unit not in UNITS or not (isinstance(window, int) and 1 <= window <= 1000):
+        if unit not in SCOPES or not (isinstance(window, int) and 1 <= window <= 1000):
             raise SemtorchError(
-                f"task.unit is one of {', '.join(UNITS)}, and task.window a whole number from 1 to 1,000."
+                f"task.unit is one of {', '.join(SCOPES)}, and task.window a whole number from 1 to 1,000."
             )
         if not isinstance(dry_run, bool) or not isinstance(max_age or 0, int | float):
             raise SemtorchError("task.dry_run is true or false, and task.max_age a number of days.")
         # Counts are of the documents as they are, as a search engine's would be. A run has its own store.
         self.run, self.settings = run_and_settings(data, keywords, clean=False)
-        self.unit, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
+        self.scope, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
 
         self.services = _services([services] if isinstance(services, str) else services or [])
         self.typed = None if counts is None else read_typed(counts, self.settings.data.encoding)
@@ -127,7 +127,7 @@ class Sources:
         for period, name in enumerate(self._assignment.names if self.uses_corpus else []):
             if (key := repr(words := spelled(name))) not in counters:
                 counters[key] = Counter(
-                    self._assignment.selection.store, *words, self.unit, self.window, threads, on_gpu
+                    self._assignment.selection.store, *words, self.scope, self.window, threads, on_gpu
                 )
             both, totals, term_totals = counters[key](np.flatnonzero(self._assignment.document_period == period))
             found.append(Counts.of(name, both, totals))

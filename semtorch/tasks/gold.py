@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from semtorch.change.table import SIGNIFICANT
-from semtorch.corpus.gold_folders import read_gold, read_scores
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.readers.gold_folders import read_gold, read_scores
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.run.run import Run, load_run
 from semtorch.tasks.results import Result

@@ -1,4 +1,4 @@
-"""task=laws: conformity and innovation, beside dealt dates, where any law is an artefact (Dubossarsky et al. 2017)."""
+"""task=laws: conformity and innovation, and the artefacts that shuffled dates give (Dubossarsky et al. 2017)."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.planting import deal_dates
+from semtorch.change.planting import shuffle_dates
 from semtorch.compute import Compute
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError
@@ -29,14 +29,17 @@ def laws(data: Any = None, **keywords: Any) -> Result:
     trained = isinstance(data, Run) and _how_trained(settings) == _how_trained(settings_of(data, {}))
     quiet, rates = replace(settings, trainer=replace(settings.trainer, progress=False)), {}
     with telling_steps(settings):
-        for dates, texts in {"real": corpus, "dealt": deal_dates(corpus, np.random.default_rng(settings.seed))}.items():
+        for dates, texts in {
+            "real": corpus,
+            "shuffled": shuffle_dates(corpus, np.random.default_rng(settings.seed)),
+        }.items():
             log.info("Measuring %s on %s dates.", settings.model.name, dates)
             vectors = data.vectors if trained and dates == "real" else train_on(texts, quiet).vectors
             rates[dates] = rates_of_change(
                 texts, vectors, settings.change.min_count, settings.model.window, Compute.of(settings)
             )
-    table = estimate_laws(rates["real"], rates["dealt"], settings.seed)
-    table = drawable(table, "laws", "laws of change, beside dealt dates")
+    table = estimate_laws(rates["real"], rates["shuffled"], settings.seed)
+    table = drawable(table, "laws", "laws of change, beside shuffled dates")
 
     verdicts, by_law = {}, table.set_index(["law", "dates"])
     for law, sign in (("conformity", -1), ("innovation", 1)):
@@ -45,8 +48,8 @@ def laws(data: Any = None, **keywords: Any) -> Result:
             "is not found"
             if not holds["real"]
             else "holds beyond its control"
-            if holds["real less dealt"]
-            else "is no stronger than on dealt dates, where nothing has changed"
+            if holds["real less shuffled"]
+            else "is no stronger than on shuffled dates, where nothing has changed"
         )
     conclusion = " ".join(f"The law of {law} {verdict}." for law, verdict in verdicts.items())
     details = {"rates": pd.concat([part.assign(dates=dates) for dates, part in rates.items()])}

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from semtorch.corpus.gold_folders import read_gold
-from semtorch.corpus.sources import entry_names, path_entries
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.readers.gold_folders import read_gold
+from semtorch.corpus.readers.sources import entry_names, path_entries
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.run.training import train_with
 from semtorch.settings import TrainSettings

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.planting import Planter, average_precision, deal_dates
-from semtorch.change.scoring import TextScorer
+from semtorch.change.planting import Planter, average_precision, shuffle_dates
+from semtorch.change.scores.from_texts import TextScorer
 from semtorch.change.table import SIGNIFICANT
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
@@ -73,8 +73,8 @@ class Bench:
         periods = np.arange(len(corpus.periods))
         self.later, self.ramp = periods >= len(periods) // 2, periods / periods[-1]
 
-    def planter(self, dealt: bool = True) -> Planter:
-        corpus = deal_dates(self.corpus, self.random) if dealt else self.corpus
+    def planter(self, shuffled: bool = True) -> Planter:
+        corpus = shuffle_dates(self.corpus, self.random) if shuffled else self.corpus
         return Planter(corpus, self.random, self.settings.change.min_count)
 
     def pairs(self, planter: Planter) -> np.ndarray:
@@ -104,8 +104,8 @@ class Bench:
         }
 
     def checks(self) -> dict[str, float]:
-        log.info("Dealing dates, and planting decoys.")
-        null = self.test(deal_dates(self.corpus, self.random))
+        log.info("Shuffling dates, and planting decoys.")
+        null = self.test(shuffle_dates(self.corpus, self.random))
         planter = self.planter()
         changed, thinned, mixed = (self.pairs(planter) for _ in range(3))
         planter.swap(changed, _SHARE * self.later)
@@ -119,8 +119,8 @@ class Bench:
         corpus = planter.planted()
         plain, within = self.test(corpus), self.test(corpus, source)
         return {
-            "dealt_dates_share_p_below_05": (null["p_value"].dropna() < 0.05).mean(),
-            "dealt_dates_significant_words": found_share(null, list(null["word"])) * len(null),
+            "shuffled_dates_share_p_below_05": (null["p_value"].dropna() < 0.05).mean(),
+            "shuffled_dates_significant_words": found_share(null, list(null["word"])) * len(null),
             "frequency_decoys_significant": found_share(plain, planter.names(thinned)),
             "source_mix_decoys_significant": found_share(plain, planter.names(mixed)),
             "source_mix_decoys_significant_within_source": found_share(within, planter.names(mixed)),
@@ -146,9 +146,9 @@ class Bench:
         if len(self.later) == 2 or not self.corpus.ordered:  # it takes three periods for a change to be gradual
             del scenarios["gradual"]
         rows: dict[tuple[str, str], dict[str, float]] = {}
-        for scenario, (dealt, course) in scenarios.items():
+        for scenario, (shuffled, course) in scenarios.items():
             log.info("Training %s: %s.", ", ".join(self.methods), scenario.replace("_", " "))
-            planter = self.planter(dealt)
+            planter = self.planter(shuffled)
             pairs = self.pairs(planter)
             planter.swap(pairs, _SHARE * course)
             self.planted_words = pairs.size

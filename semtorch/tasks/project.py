@@ -26,7 +26,7 @@ def project(data: Any = None, terms: Any = None, universe: Any = None, **keyword
         "sources": sources.names,
         "terms": len(terms),
         "words": len(universe),
-        "unit": sources.unit,
+        "unit": sources.scope,
         "notes": sources.notes,
     }
     drawn = {"projections": drawable(table, "projections", terms[0])} if len(terms) == 1 else {}

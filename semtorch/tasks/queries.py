@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from semtorch.corpus.word_lists import named_words
+from semtorch.corpus.readers.word_lists import named_words
 from semtorch.errors import SemtorchError
 from semtorch.explore.analogies import read_analogies, score_analogies
 from semtorch.explore.frames import lined_up

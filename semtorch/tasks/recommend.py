@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.scoring import TextScorer
+from semtorch.change.scores.from_texts import TextScorer
 from semtorch.compute import Compute
-from semtorch.corpus.build import open_store
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.dates import Precision, is_date
-from semtorch.corpus.periods import choose_spans, spans_from_edges
+from semtorch.corpus.dates.periods import choose_spans, spans_from_edges
+from semtorch.corpus.dates.spellings import Precision, is_date
+from semtorch.corpus.store.build import open_store
 from semtorch.errors import SemtorchError
 from semtorch.explore.study import Study
 from semtorch.run.announcing import announce_corpus, announcing

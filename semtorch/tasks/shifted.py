@@ -1,4 +1,4 @@
-"""task=shifted: Table 1 of Xu, Cao and Li, beside the same counts on dealt dates, where nothing has changed."""
+"""task=shifted: Table 1 of Xu, Cao and Li, beside the same counts on shuffled dates, where nothing has changed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.change.planting import deal_dates
+from semtorch.change.planting import shuffle_dates
 from semtorch.change.table import are_asked, scored_words
 from semtorch.run.training import train_on
 from semtorch.tasks.comparing import log, model_settings, open_periods, telling_steps
@@ -18,7 +18,7 @@ THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5)
 def shifted(data: Any = None, models: str | Sequence[str] | None = None, **keywords: Any) -> Result:
     """How many words' cosine distance from their first to their last period passes each threshold."""
     corpus, settings = open_periods(data, keywords)
-    corpora, rows = {"real": corpus, "dealt": deal_dates(corpus, np.random.default_rng(settings.seed))}, []
+    corpora, rows = {"real": corpus, "shuffled": shuffle_dates(corpus, np.random.default_rng(settings.seed))}, []
     with telling_steps(settings):
         for model, chosen in model_settings(settings, models or ("ppmi", "svd", "sgns")).items():
             for dates, texts in corpora.items():
@@ -28,5 +28,5 @@ def shifted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
                 distances = table["cosine_distance"][asked]
                 counts = {f"above_{threshold}": int((distances > threshold).sum()) for threshold in THRESHOLDS}
                 rows.append({"model": model, "dates": dates, "words": len(distances), **counts})
-    conclusion = "On dealt dates nothing has changed, so those rows show what noise alone gives."
+    conclusion = "On shuffled dates nothing has changed, so those rows show what noise alone gives."
     return Result("shifted", {"counts": rows}, pd.DataFrame(rows), conclusion=conclusion)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.score_lists import read_lines, score_column, scored_rows
+from semtorch.corpus.readers.score_lists import read_lines, score_column, scored_rows
 from semtorch.errors import SemtorchError
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
@@ -47,13 +47,13 @@ def score_items(vectors: WordVectors, items: pd.DataFrame) -> tuple[float, pd.Da
     rows = np.array([-1 if (row := vectors.find(word)) is None else row for word in distinct], np.int64)[codes]
     known = (rows.reshape(words.shape) >= 0).all(axis=1)
     rows = rows.reshape(words.shape)[known]
-    units, scored = vectors.units, items[known].copy()
+    normalized, scored = vectors.normalized, items[known].copy()
     if "score" in items:
-        scored["cosine"] = row_products(units[rows[:, 0]], units[rows[:, 1]])
+        scored["cosine"] = row_products(normalized[rows[:, 0]], normalized[rows[:, 1]])
         enough = len(scored) > 2 and scored["score"].nunique() > 1 and scored["cosine"].nunique() > 1
         return scored[["score", "cosine"]].corr("spearman").iloc[0, 1] if enough else math.nan, scored
-    queries = units[rows[:, 1]] - units[rows[:, 0]] + units[rows[:, 2]]
-    best = nearest(queries, units, 1, rows[:, :3])[0][:, 0]
+    queries = normalized[rows[:, 1]] - normalized[rows[:, 0]] + normalized[rows[:, 2]]
+    best = nearest(queries, normalized, 1, rows[:, :3])[0][:, 0]
     scored["answer"], scored["correct"] = [vectors.index_to_key[row] for row in best], best == rows[:, 3]
     return scored["correct"].mean(), scored
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from semtorch.corpus.split_terms import find_split_terms
-from semtorch.corpus.terms import as_dictionary
+from semtorch.corpus.text.terms import as_dictionary
 from semtorch.own_files import TERMS
 from semtorch.tasks.comparing import open_corpus
 from semtorch.tasks.results import Result

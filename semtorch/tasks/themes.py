@@ -11,15 +11,15 @@ from semtorch.concepts.base import Base
 from semtorch.concepts.learning import in_blocks
 from semtorch.concepts.products import dense_product
 from semtorch.corpus.assignment import LEFT_OUT, assign
-from semtorch.corpus.build import open_store
-from semtorch.corpus.store import Store
+from semtorch.corpus.store.build import open_store
+from semtorch.corpus.store.store import Store
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, check_count
 from semtorch.run.announcing import announcing
 from semtorch.settings import TrainSettings
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
-from semtorch.vectors.search import unit_rows
+from semtorch.vectors.search import normalize_rows
 
 _FOUND, _ENOUGH_DOCUMENTS, _KEPT_BLOCKS = 100, 20, 32
 
@@ -57,19 +57,23 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
         parts.append(
             pd.DataFrame(
                 part
-                | ({} if wanted is None else {"fit": np.where(excess.any(axis=1), unit_rows(excess) @ wanted, np.nan)})
+                | (
+                    {}
+                    if wanted is None
+                    else {"fit": np.where(excess.any(axis=1), normalize_rows(excess) @ wanted, np.nan)}
+                )
             )
         )
     by_document = pd.concat(parts, ignore_index=True)
     by_document.insert(0, "period", np.array(periods, object)[period_of[documents]])
 
     means = sums / np.bincount(period_of[documents], minlength=len(periods)).clip(min=1)[:, None]
-    standing = means - means.mean(axis=0) * (len(periods) > 1)
+    excess = means - means.mean(axis=0) * (len(periods) > 1)
     rows = [
-        (period, names[n], means[p, n], standing[p, n])
+        (period, names[n], means[p, n], excess[p, n])
         for p, period in enumerate(periods)
-        for n in np.argsort(-standing[p])[:topn]
-        if standing[p, n] > 0
+        for n in np.argsort(-excess[p])[:topn]
+        if excess[p, n] > 0
     ]
     table = pd.DataFrame(rows, columns=["period", "concept", "mean", "strength"])
     title = "concepts" + " that stand out in each period" * (len(periods) > 1)
@@ -99,4 +103,4 @@ def _activations(store: Store, documents: np.ndarray, of_type: sparse.csr_array)
         (len(documents), of_type.shape[0]),
     )
     counts.sum_duplicates()
-    return unit_rows(dense_product((counts.sqrt(), of_type)))  # a word that is repeated counts for less each time
+    return normalize_rows(dense_product((counts.sqrt(), of_type)))  # a word that is repeated counts for less each time

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from semtorch.corpus.word_lists import named_words
+from semtorch.corpus.readers.word_lists import named_words
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, listed
 from semtorch.projections import embeddings

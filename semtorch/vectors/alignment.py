@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from semtorch.vectors.period_vectors import PeriodVectors
-from semtorch.vectors.search import unit_rows
+from semtorch.vectors.search import normalize_rows
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +26,9 @@ def align_periods(vectors: PeriodVectors) -> None:
             thin.append(vectors.periods[period])
         if shared.any():
             # SciPy's own function brings a second pool of BLAS threads, which competes with NumPy's.
-            left, _, right = np.linalg.svd(unit_rows(rows[shared]).T @ unit_rows(sums[words[shared]]))
+            left, _, right = np.linalg.svd(normalize_rows(rows[shared]).T @ normalize_rows(sums[words[shared]]))
             rows[:] = rows @ (left @ right)
-        sums[words] += unit_rows(rows)
+        sums[words] += normalize_rows(rows)
         seen[words] = True
     if thin:
         log.warning(

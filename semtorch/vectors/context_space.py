@@ -10,10 +10,10 @@ def topic_weights(uses: np.ndarray) -> np.ndarray:
     return np.minimum(1, np.sqrt(1e-3 * uses.sum() / uses))
 
 
-def context_space(units: np.ndarray, uses: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def context_space(normalized: np.ndarray, uses: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Unit vectors (words, dim) centred, half whitened and weighted. A row of zeros stays one."""
-    mass, known = uses * weights / (uses * weights).sum(), units.any(axis=1)
-    centred = units - mass @ units
+    mass, known = uses * weights / (uses * weights).sum(), normalized.any(axis=1)
+    centred = normalized - mass @ normalized
     variances, axes = np.linalg.eigh((centred.T * mass) @ centred)
     half_whitened = centred @ (axes * variances.clip(variances[-1] * 1e-6 + 1e-20) ** -0.25)
     return (half_whitened * (weights * known)[:, None]).astype(np.float32)

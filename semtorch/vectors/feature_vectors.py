@@ -98,12 +98,15 @@ class FeatureVectors(WordVectors):
         rows = np.flatnonzero(np.diff(self.vectors.indptr))[: min(check_count(words), _MOST_CLUSTERED)]
         if len(rows) < 2:
             raise SemtorchError("Classes take two words that have frames. Lower data.min_count, or use more text.")
-        units, count = self.units[rows], max(2, round(len(rows) ** 0.5)) if count is None else check_count(count)
-        chords = np.sqrt(squareform((2 - 2 * (units @ units.T).toarray()).clip(min=0), checks=False))
+        normalized, count = (
+            self.normalized[rows],
+            max(2, round(len(rows) ** 0.5)) if count is None else check_count(count),
+        )
+        chords = np.sqrt(squareform((2 - 2 * (normalized @ normalized.T).toarray()).clip(min=0), checks=False))
         labels = pd.factorize(hierarchy.fcluster(hierarchy.ward(chords), count, "maxclust"))[0] + 1
         typical = {}
         for label in np.unique(labels):
-            weights = units[labels == label].sum(axis=0)
+            weights = normalized[labels == label].sum(axis=0)
             best = np.argpartition(-weights, min(3, len(weights) - 1))[:3]
             typical[label] = "; ".join(
                 self.frames.names.take(best[np.argsort(-weights[best])][: np.count_nonzero(weights)]).to_pylist()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.files import read_array, read_json, write_array, write_json
 from semtorch.vectors.feature_vectors import FeatureVectors
 from semtorch.vectors.frames import Frames

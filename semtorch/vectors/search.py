@@ -8,7 +8,7 @@ from scipy import sparse
 _SCORES_AT_ONCE, _QUERIES_AT_ONCE = 1 << 21, 1024
 
 
-def unit_rows(vectors: Any) -> Any:
+def normalize_rows(vectors: Any) -> Any:
     """Dense or sparse rows scaled to length 1; a row of zeros has no direction and stays as it is."""
     if sparse.issparse(vectors):
         lengths = np.sqrt(row_products(vectors, vectors))
@@ -31,8 +31,10 @@ def dense(vectors: Any) -> np.ndarray:
     return vectors.toarray() if sparse.issparse(vectors) else np.array(vectors)
 
 
-def nearest(queries: Any, units: Any, count: int, excluded: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The `count` rows of `units` (rows, dim) nearest to each of `queries` (n, dim), and their cosines, best first.
+def nearest(
+    queries: Any, normalized: Any, count: int, excluded: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` rows of `normalized` (rows, dim) nearest to each of `queries` (n, dim), with cosines, best first.
 
     `excluded` (n, k) lists rows that each query must not return; they sort last, with a cosine of -inf.
 
@@ -40,28 +42,30 @@ def nearest(queries: Any, units: Any, count: int, excluded: np.ndarray | None = 
     [[0]]
     """
     excluded = np.zeros((queries.shape[0], 0), int) if excluded is None else excluded
-    wanted = min(count + excluded.shape[1], units.shape[0])
+    wanted = min(count + excluded.shape[1], normalized.shape[0])
     rows, cosines = np.empty((len(excluded), wanted), np.int64), np.empty((len(excluded), wanted), np.float32)
     # Sparse queries become dense, so fewer fit in memory.
-    batch = max(1, min(_QUERIES_AT_ONCE, 8 * _SCORES_AT_ONCE // max(units.shape[1], 4 * wanted)))
+    batch = max(1, min(_QUERIES_AT_ONCE, 8 * _SCORES_AT_ONCE // max(normalized.shape[1], 4 * wanted)))
     for start in range(0, len(rows) if wanted else 0, batch):
         part = slice(start, start + batch)
-        rows[part], cosines[part] = _best(unit_rows(dense(queries[part])).astype(units.dtype), units, wanted)
+        rows[part], cosines[part] = _best(
+            normalize_rows(dense(queries[part])).astype(normalized.dtype), normalized, wanted
+        )
     cosines[(rows[:, :, None] == excluded[:, None]).any(axis=2)] = -np.inf
     order = np.argsort(-cosines, kind="stable")[:, :count]
     return np.take_along_axis(rows, order, 1), np.take_along_axis(cosines, order, 1)
 
 
-def _best(queries: np.ndarray, units: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _best(queries: np.ndarray, normalized: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The scores are made a tile at a time, and only those above a rising bar are looked at again.
 
     The bar is the `count`th largest among the maxima of some groups of rows, so at least that many reach it.
     """
     groups, size, columns = 4 * count, len(queries), np.ascontiguousarray(queries.T)
     tile, cells, values = groups * max(1, _SCORES_AT_ONCE // (groups * size)), [], []
-    buffer = np.empty((min(tile, units.shape[0]), size), columns.dtype)
-    for start in range(0, units.shape[0], tile):
-        part = units[start : start + tile]
+    buffer = np.empty((min(tile, normalized.shape[0]), size), columns.dtype)
+    for start in range(0, normalized.shape[0], tile):
+        part = normalized[start : start + tile]
         scores = part @ columns if sparse.issparse(part) else np.matmul(part, columns, out=buffer[: len(part)])
         if not start:
             maxima = scores[: len(scores) // groups * groups].reshape(-1, groups, size).max(axis=0, initial=-np.inf)

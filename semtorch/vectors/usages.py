@@ -10,7 +10,7 @@ from scipy import sparse
 
 from semtorch.files import read_array, replacing, write_array
 from semtorch.vectors.period_vectors import PeriodVectors
-from semtorch.vectors.search import unit_rows
+from semtorch.vectors.search import normalize_rows
 
 _TEXT_COLUMNS = ["text", "start", "end"]
 
@@ -22,7 +22,7 @@ class Usages:
     reference: "Usages | None" = None  # uses of ordinary words, the same whichever words were asked for
 
     @cached_property
-    def units(self) -> np.ndarray:
+    def normalized(self) -> np.ndarray:
         return self.standardised(self.vectors)
 
     def standardised(self, vectors: np.ndarray) -> np.ndarray:
@@ -32,14 +32,14 @@ class Usages:
         """
         norm = self.reference or self
         if norm.uses["word"].nunique() < 10:
-            return unit_rows(vectors)
-        return unit_rows((vectors - norm.vectors.mean(axis=0)) / norm.vectors.std(axis=0).clip(min=1e-9))
+            return normalize_rows(vectors)
+        return normalize_rows((vectors - norm.vectors.mean(axis=0)) / norm.vectors.std(axis=0).clip(min=1e-9))
 
     def sums(self, groups: np.ndarray, size: int) -> np.ndarray:
         members = sparse.csr_array(
             (np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))), (size, len(groups))
         )
-        return members @ self.units
+        return members @ self.normalized
 
     def period_means(self, words: list[str], periods: list[str], counts: sparse.csr_array) -> PeriodVectors:
         keys = self.uses["period"].to_numpy(np.int64) * len(words) + self.uses["word"].to_numpy()

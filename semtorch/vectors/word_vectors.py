@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from semtorch.corpus.tokenizer import Tokenizer
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import NotFoundError, SemtorchError, suggest
 from semtorch.files import replacing
-from semtorch.vectors.search import dense, nearest, unit_rows
+from semtorch.vectors.search import dense, nearest, normalize_rows
 
 Term = str | np.ndarray
 
@@ -58,8 +58,8 @@ class WordVectors:
         return self.vectors.shape[1]
 
     @cached_property
-    def units(self) -> Any:
-        return unit_rows(self.vectors)
+    def normalized(self) -> Any:
+        return normalize_rows(self.vectors)
 
     def find(self, word: str) -> int | None:
         return self.key_to_index.get(word if word in self.key_to_index else self.tokenizer.normalize(word))
@@ -79,7 +79,7 @@ class WordVectors:
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of two words."""
-        a, b = unit_rows(self[first, second])
+        a, b = normalize_rows(self[first, second])
         return float(a @ b)
 
     def most_similar(
@@ -91,17 +91,17 @@ class WordVectors:
             for term in [side] if isinstance(side, str | np.ndarray) else side:
                 if isinstance(term, str):
                     named.append(self.get_index(term))
-                query += sign * (unit_rows(self[term]) if isinstance(term, str) else term)
+                query += sign * (normalize_rows(self[term]) if isinstance(term, str) else term)
                 terms += 1
         if not terms or topn < 0:
             raise SemtorchError("most_similar needs at least one word or vector, and a topn of 0 or more.")
-        (rows,), (cosines,) = nearest(query[None], self.units, topn, np.array([named], np.int64))
+        (rows,), (cosines,) = nearest(query[None], self.normalized, topn, np.array([named], np.int64))
         return [(self.index_to_key[row], float(c)) for row, c in zip(rows, cosines, strict=True) if c > -np.inf]
 
     def most_similar_each(self, words: Sequence[str], topn: int = 10) -> list[list[tuple[str, float]]]:
         """`most_similar` for each of many words, at once."""
         own = np.array([self.get_index(word) for word in words], np.int64)
-        rows, cosines = nearest(self.units[own], self.units, min(topn, len(self) - 1), own[:, None])
+        rows, cosines = nearest(self.normalized[own], self.normalized, min(topn, len(self) - 1), own[:, None])
         pairs = list(
             zip(map(self.index_to_key.__getitem__, rows.ravel().tolist()), cosines.ravel().tolist(), strict=True)
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semtorch.corpus.readers.columns import find_columns
 from semtorch.corpus.readers.records import MOST_CHARACTERS, OpenFile, Record, too_long
-from semtorch.corpus.words import WORD
+from semtorch.corpus.text.words import WORD
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from semtorch.corpus.dates import is_date
+from semtorch.corpus.dates.spellings import is_date
 from semtorch.corpus.readers.columns import as_text
 from semtorch.errors import SemtorchError
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from semtorch.corpus.cleaning import gap_for_tag
 from semtorch.corpus.readers.records import OpenFile, Record
+from semtorch.corpus.text.cleaning import gap_for_tag
 from semtorch.settings import DataSettings
 
 _NOT_PROSE = (

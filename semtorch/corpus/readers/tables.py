@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from semtorch.corpus.archives import check_expansion
+from semtorch.corpus.readers.archives import check_expansion
 from semtorch.corpus.readers.columns import MOST_TITLE_ROWS, Row, as_text, find_columns, find_header, to_records
 from semtorch.corpus.readers.records import MOST_CHARACTERS, NoTextError, OpenFile, Record
 from semtorch.errors import SemtorchError

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from semtorch.corpus.cleaning import BLOCK_TAGS
+from semtorch.corpus.text.cleaning import BLOCK_TAGS
 
 ROOTS = ("TEI", "TEI.2", "teiCorpus")
 PARAGRAPHS = ("p", "l", "ab")

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from semtorch.corpus.characters import narrow, to_codes, to_text
-from semtorch.corpus.cleaning import gap_for_tag
-from semtorch.corpus.dates import date_in_url
+from semtorch.corpus.dates.spellings import date_in_url
 from semtorch.corpus.readers import tei
 from semtorch.corpus.readers.columns import Row, find_columns, has_text_column, names_a_date, to_records
 from semtorch.corpus.readers.records import MOST_CHARACTERS, NoTextError, OpenFile, Record, broken, too_long
 from semtorch.corpus.readers.tei import name_of
+from semtorch.corpus.text.characters import narrow, to_codes, to_text
+from semtorch.corpus.text.cleaning import gap_for_tag
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 

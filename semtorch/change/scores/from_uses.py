@@ -1,0 +1,154 @@
+"""Scoring change from a vector for each use: a transformer's, or the user's own."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.spatial.distance import jensenshannon
+
+from semtorch.change.scores.flags import find_flags
+from semtorch.change.scores.from_texts import TextScorer
+from semtorch.change.scores.from_vectors import Changes
+from semtorch.change.scores.senses import cluster_senses, sense_table
+from semtorch.change.significance.evidence import Evidence, Timeline, assess_words, conclude
+from semtorch.change.significance.units import Units, make_units
+from semtorch.change.significance.vocabulary import timeline_of
+from semtorch.change.table import finish_table, scored_words
+from semtorch.change.usage.sums import UnitSums, remove_unit_means
+from semtorch.compute import Compute
+from semtorch.errors import SemtorchError
+from semtorch.settings import ChangeSettings, TrainSettings
+from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.vectors.search import cosine_distances, row_products
+from semtorch.vectors.usages import Usages
+
+METHOD = "average pairwise distance, version 1"
+_LEAST_SAMPLED_USES = 5  # on each side of a comparison
+_WORDS_FOR_STYLE = 30  # the mean of fewer would carry one word's change into the others
+
+
+def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> tuple[Changes, pd.DataFrame]:
+    """The changes and the senses of a corpus's sampled uses."""
+    corpus, settings, design = scorer.corpus, scorer.settings, scorer.design
+    senses, documents = cluster_senses(usages, scorer.compute.seed), usages.uses["document"].to_numpy()
+    table = scored_words(vectors, settings.min_count)
+    summary: dict[str, Any] = {}
+    if len(table):
+        words = table.index.to_numpy(copy=True)
+        compared = usages if design.strata is None else _within(usages, design.strata[documents])
+        timeline, asked = timeline_of(corpus), scorer.are_asked(words)
+        assessed = _assess(compared, words, design.all_units, timeline, settings, scorer.compute)
+        evidence = conclude(assessed, design.units, timeline, asked & settings.test, design.explain())
+        table, summary = _with_scores(table, compared, senses, evidence), evidence.summary
+        table["flags"] = find_flags(corpus, words, evidence.sides)
+    changes = Changes(finish_table(table, vectors, settings, scorer.wanted), METHOD, summary)
+    store = corpus.store
+    dates = pd.DataFrame(
+        {
+            "day": store.documents["day"].to_numpy()[documents],
+            "date": pd.Series(map(store.date, documents), dtype=object),
+        }
+    )
+    return changes, sense_table(usages, senses, vectors.words, vectors.periods, dates if corpus.ordered else None)
+
+
+def score_usages(
+    vectors: Any, words: Any, periods: Any, units: Any = None, ordered: bool = True, min_count: int = 20, seed: int = 1
+) -> pd.DataFrame:
+    """The table of changes.csv from your own usage vectors (uses, dim), with each use's word and period.
+
+    Periods are taken in sorted order. `units` names each use's document, or whatever else is independent; without
+    it, every use counts as independent.
+
+    >>> random = np.random.default_rng(0)
+    >>> vectors, years = random.normal(size=(200, 8)) + 1, [1900, 2000] * 100
+    >>> vectors[1:100:2, :4] -= 3
+    >>> table = score_usages(vectors, ["plane"] * 100 + ["tree"] * 100, years)
+    >>> table["word"].tolist(), (table["q_value"] <= 0.05).tolist()
+    (['plane', 'tree'], [True, False])
+    """
+    vectors = np.asarray(vectors, np.float32)
+    units = np.arange(len(vectors)) if units is None else units
+    if (
+        vectors.ndim != 2
+        or not len(vectors) == len(words) == len(periods) == len(units)
+        or not np.isfinite(vectors).all()
+    ):
+        raise SemtorchError("Give finite vectors of shape (uses, dim), with one word, period and unit for each use.")
+    (word, names), (period, labels), (keys, _) = (
+        pd.factorize(pd.Series(v), sort=True) for v in (words, periods, units)
+    )
+    if min(word.min(), period.min(), keys.min()) < 0:
+        raise SemtorchError("Some uses have no word, period or unit. Leave those out.")
+    names, labels = list(map(str, names)), list(map(str, labels))
+    usages = Usages(pd.DataFrame({"word": word, "period": period, "document": np.arange(len(word))}), vectors)
+    means = usages.period_means(names, labels, sparse.csr_array((np.ones(len(word), np.int64), (period, word))))
+    timeline = Timeline(labels, np.arange(len(labels), dtype=float) if ordered else None)
+    settings, compute = ChangeSettings(min_count=min_count, numbers=True), Compute.of(TrainSettings(seed=seed))
+    all_units, table = [make_units(period, keys, None, "units", seed)], scored_words(means, min_count)
+    if len(table):
+        assessed = _assess(usages, table.index.to_numpy(), all_units, timeline, settings, compute)
+        table = _with_scores(table, usages, None, conclude(assessed, all_units[0], timeline, np.ones(len(table), bool)))
+    return finish_table(table, means, settings, None)
+
+
+def _totals(vectors: np.ndarray, slot: np.ndarray, words: int, groups: np.ndarray, size: int) -> UnitSums:
+    """Sums (groups, words, dim) and counts, without the uses whose slot or group is -1."""
+    kept = np.flatnonzero((slot >= 0) & (groups >= 0))
+    cells = groups[kept] * words + slot[kept]
+    members = sparse.csr_array((np.ones(len(kept), np.float32), (cells, kept)), (size * words, len(vectors)))
+    counts = np.bincount(cells, minlength=size * words).astype(np.float32)
+    return UnitSums((members @ vectors).reshape(size, words, -1), counts.reshape(size, words))
+
+
+def _assess(
+    usages: Usages,
+    words: np.ndarray,
+    all_units: list[Units],
+    timeline: Timeline,
+    settings: ChangeSettings,
+    compute: Compute,
+) -> pd.DataFrame:
+    slot, by_unit = pd.Index(words).get_indexer(usages.uses["word"]), []
+    for units in all_units:
+        sums = _totals(usages.normalized, slot, len(words), units.of_document[usages.uses["document"]], len(units))
+        if (reference := usages.reference) is not None:
+            own_slot, known = pd.factorize(reference.uses["word"])
+            if len(known) >= _WORDS_FOR_STYLE:
+                unit = units.of_document[reference.uses["document"]]
+                vectors = usages.standardised(reference.vectors)
+                remove_unit_means(sums, _totals(vectors, own_slot, len(known), unit, len(units)))
+        elif len(words) >= _WORDS_FOR_STYLE:
+            remove_unit_means(sums, sums)
+        by_unit.append(sums)
+    family = None if usages.reference else len(words)
+    # A sample may be smaller than min_count, and uses in repeated passages count towards that but are no evidence.
+    least = min(-(-settings.min_count // 2), _LEAST_SAMPLED_USES)
+    with compute.torch_threads():
+        return assess_words(by_unit, all_units, timeline, least, compute, family, settings.test).table
+
+
+def _with_scores(table: pd.DataFrame, usages: Usages, senses: np.ndarray | None, evidence: Evidence) -> pd.DataFrame:
+    """The distances across each word's strongest contrast, and the test's columns."""
+    words, slot = len(table), table.index.get_indexer(usages.uses["word"])
+    side = (evidence.sides[slot, usages.uses["period"]] > 0).astype(np.int64)
+    sums, counts = _totals(usages.normalized, slot, words, side, 2)
+    first, second = sums / np.where(counts > 0, counts, np.nan)[:, :, None]
+    apd = 1 - row_products(first, second)  # for unit vectors, the mean over all pairs
+    table = table.assign(change=apd, apd=apd, prt=cosine_distances(first, second))
+    if senses is not None:
+        shares = _totals(np.eye(senses.max() + 1)[senses], slot, words, side, 2).sums
+        table["sense_divergence"] = jensenshannon(*shares, base=2, axis=1)
+    return table.join(evidence.table.set_index(table.index))
+
+
+def _within(usages: Usages, strata: np.ndarray) -> Usages:
+    """Each use moved by the gap between its word's mean overall and its mean in that stratum."""
+    frame, word = pd.DataFrame(usages.normalized), usages.uses["word"].to_numpy()
+    moved = replace(usages)
+    moved.normalized = (
+        frame + frame.groupby(word).transform("mean") - frame.groupby([word, strata]).transform("mean")
+    ).to_numpy(np.float32)
+    return moved

@@ -1,0 +1,192 @@
+"""Usage vectors, which describe each use of a word by the words around it. They are kept as sums by unit.
+
+A usage vector has three parts of fixed length: the topic (a wide window), and the words just left and just right,
+which tell grammatical roles and phrases apart. Nothing here sees a date, or the test would not be exact. Nor does it
+see where sentences end, since that depends on how each period's texts were typed or scanned.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from semtorch.change.significance.units import Units
+from semtorch.compute import Compute
+from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.occurrences import lines_are_wrapped, passages_of
+from semtorch.jit import compiled
+from semtorch.models.counts.svd import truncated_svd
+from semtorch.models.counts.weighting import ppmi
+from semtorch.models.counts.windows import count_windows
+from semtorch.vectors.context_space import CONTEXT_WORDS, context_space, topic_weights
+from semtorch.vectors.search import normalize_rows
+
+TOPIC_DIM, SIDE_DIM = 96, 32
+TOPIC_WINDOW, SIDE_WINDOW = 10, 2
+SIDE_LENGTH = 0.6  # the topic's is 1
+_DIM = TOPIC_DIM + 2 * SIDE_DIM
+_MOST_COUNTED_TOKENS = 12_000_000
+_BATCH_TOKENS = 1 << 22
+_MOST_SUM_BYTES, _LEAST_WORDS_AT_ONCE = 1_000_000_000, 1300
+
+
+class UnitSums(NamedTuple):
+    sums: np.ndarray  # (units, words, dim)
+    counts: np.ndarray  # (units, words)
+
+
+def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.ndarray]:
+    """Vectors of the frequent words as topics and as neighbours: SVD of PPMI over all periods pooled."""
+    starts, stops = corpus.store.sentences_of(corpus.documents())
+    sample = np.random.default_rng(compute.seed).random(len(starts)) * (stops - starts).sum() < _MOST_COUNTED_TOKENS
+    uses = corpus.counts.sum(axis=0)[:CONTEXT_WORDS]
+
+    def embed(dim: int, window: int, weights: np.ndarray) -> np.ndarray:
+        counts = count_windows(corpus, starts[sample], stops[sample], window, compute.threads, CONTEXT_WORDS)
+        left, values = truncated_svd(ppmi(counts), dim, compute, iterations=2)
+        return context_space(normalize_rows(left * np.sqrt(values)), uses, weights)
+
+    return embed(TOPIC_DIM, 5, topic_weights(uses)), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
+
+
+def word_shares(words: int, units: int) -> list[np.ndarray]:
+    """Indices of words whose sums fit in memory together. Each share has words of every frequency."""
+    shares = -(-words // max(_LEAST_WORDS_AT_ONCE, _MOST_SUM_BYTES // (4 * _DIM * units)))
+    return [np.arange(share, words, shares) for share in range(shares)]
+
+
+def sum_usages(
+    corpus: Corpus,
+    words: np.ndarray,
+    contexts: tuple[np.ndarray, np.ndarray],
+    repeated: np.ndarray,
+    units: Units,
+    strata: np.ndarray | None,
+    compute: Compute,
+) -> UnitSums:
+    """Uses that are `repeated` (tokens,) do not count.
+
+    With strata, each use is first moved by the gap between its word's mean overall and its mean in that stratum.
+    """
+    text = np.asarray(corpus.store.tokens), corpus.word_of_type, repeated
+    slot_of_word = np.full(len(corpus.words), -1, np.int32)
+    slot_of_word[words] = np.arange(len(words))
+    result = UnitSums(
+        np.zeros((len(units), len(words), _DIM), np.float32), np.zeros((len(units), len(words)), np.float32)
+    )
+    across_lines = lines_are_wrapped(corpus)
+
+    def add(documents: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> None:
+        for number, batch in enumerate(_batches(*passages_of(corpus, documents, across_lines))):
+            subtotals = (np.zeros_like(sums), np.zeros_like(counts)) if number else (sums, counts)
+            _add_usages(*text, *batch, *contexts, slot_of_word, *subtotals)
+            if number:
+                sums += subtotals[0]
+                counts += subtotals[1]
+
+    documents = corpus.documents()
+    with ThreadPoolExecutor(compute.threads) as pool:
+        list(pool.map(add, split_by(documents, units.of_document), result.sums, result.counts))
+
+    if strata is not None:
+        overall = result.sums.sum(axis=0) / result.counts.sum(axis=0).clip(min=1)[:, None]
+        for members in split_by(documents, strata):
+            sums, counts = np.zeros_like(overall), np.zeros(len(words), np.float32)
+            add(members, sums, counts)
+            shift = overall - sums / counts.clip(min=1)[:, None]
+            for part in split_by(members, units.of_document):
+                ranges = corpus.store.document_offsets[part], corpus.store.document_offsets[part + 1]
+                _shift_usages(*text, *ranges, slot_of_word, shift, result.sums[units.of_document[part[0]]])
+    remove_unit_means(result, result)
+    return result
+
+
+def _batches(starts: np.ndarray, stops: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The passages, a few million tokens at a time. Adding small numbers to a large float32 changes nothing."""
+    pieces = -(-(stops - starts) // _BATCH_TOKENS)
+    place = np.arange(pieces.sum()) - np.repeat(pieces.cumsum() - pieces, pieces)
+    starts = np.repeat(starts, pieces) + place * _BATCH_TOKENS
+    stops = np.minimum(np.repeat(stops, pieces), starts + _BATCH_TOKENS)
+    edges = np.flatnonzero(np.diff((np.cumsum(stops - starts) - 1) // _BATCH_TOKENS)) + 1
+    return zip(np.split(starts, edges), np.split(stops, edges), strict=True)
+
+
+def split_by(documents: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
+    ordered = documents[np.argsort(keys[documents], kind="stable")]
+    return np.split(ordered, np.flatnonzero(np.diff(keys[ordered])) + 1)
+
+
+def remove_unit_means(usages: UnitSums, witnesses: UnitSums) -> None:
+    """A shift that the `witnesses` share in a unit is its style or its news, and not the meaning of any one word."""
+    means = witnesses.sums.sum(axis=0, dtype=np.float64) / witnesses.counts.sum(axis=0).clip(min=1)[:, None]
+    for sums, counts, seen_sums, seen_counts in zip(*usages, *witnesses, strict=True):
+        shift = (seen_sums.sum(axis=0, dtype=np.float64) - seen_counts @ means) / max(seen_counts.sum(), 1)
+        sums -= counts[:, None] * shift.astype(np.float32)
+
+
+@compiled
+def _add_usages(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    repeated: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    topics: np.ndarray,
+    sides: np.ndarray,
+    slot_of_word: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    usage = np.zeros(_DIM, np.float32)
+    for passage in range(len(starts)):
+        words = word_of_type[tokens[starts[passage] : stops[passage]]]
+        for position, word in enumerate(words):
+            if word < 0 or slot_of_word[word] < 0 or repeated[starts[passage] + position]:
+                continue
+            usage[:] = 0
+            for near in range(max(0, position - TOPIC_WINDOW), min(len(words), position + TOPIC_WINDOW + 1)):
+                other, further = words[near], abs(near - position) - 1
+                if other == word or not 0 <= other < len(topics):
+                    continue
+                weight = np.float32(1 - further / TOPIC_WINDOW)
+                for k in range(TOPIC_DIM):
+                    usage[k] += weight * topics[other, k]
+                if further < SIDE_WINDOW:
+                    weight, first = np.float32(1 - further / SIDE_WINDOW), TOPIC_DIM + SIDE_DIM * (near > position)
+                    for k in range(SIDE_DIM):
+                        usage[first + k] += weight * sides[other, k]
+            total = sums[slot_of_word[word]]
+            _add_at_length(usage[:TOPIC_DIM], 1.0, total[:TOPIC_DIM])
+            for first in (TOPIC_DIM, TOPIC_DIM + SIDE_DIM):
+                _add_at_length(usage[first : first + SIDE_DIM], SIDE_LENGTH, total[first : first + SIDE_DIM])
+            counts[slot_of_word[word]] += 1
+
+
+@compiled
+def _add_at_length(part: np.ndarray, length: float, total: np.ndarray) -> None:
+    square = np.float32(1e-20)
+    for k in range(len(part)):
+        square += part[k] * part[k]
+    scale = np.float32(length) / np.sqrt(square)
+    for k in range(len(part)):
+        total[k] += scale * part[k]
+
+
+@compiled
+def _shift_usages(
+    tokens: np.ndarray,
+    word_of_type: np.ndarray,
+    repeated: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    slot_of_word: np.ndarray,
+    shift: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for document in range(len(starts)):
+        for position in range(starts[document], stops[document]):
+            word = word_of_type[tokens[position]]
+            if word >= 0 and slot_of_word[word] >= 0 and not repeated[position]:
+                for k in range(_DIM):
+                    sums[slot_of_word[word], k] += shift[slot_of_word[word], k]

@@ -1,0 +1,1 @@
+"""What a corpus repeats: documents, boilerplate and passages."""

@@ -1,0 +1,1 @@
+"""The corpus on disk, and how it is written."""

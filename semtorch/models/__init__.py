@@ -1,0 +1,1 @@
+"""The ways to get word vectors. `interface` says what a model is, and `registry` lists them."""
