@@ -15,8 +15,9 @@ from semtorch.change.planting import Planter, average_precision, shuffle_dates
 from semtorch.change.scores.from_texts import TextScorer
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.run.training import train_on
-from semtorch.settings import DataSettings, TrainSettings
+from semtorch.run.keywords import settings_from
+from semtorch.run.pipeline import fit
+from semtorch.settings import DataSettings
 from semtorch.tasks.methods import methods
 from semtorch.tasks.planted import PLANTED_USES, found_share
 from semtorch.tasks.similarity import similarity
@@ -26,13 +27,13 @@ LATER = np.array([0, 1])
 
 
 def scorer_of(corpus, seed, **settings):
-    settings = TrainSettings().with_keywords({"seed": seed, "progress": False, **settings})
-    return TextScorer.plan(corpus, settings.change, None, Compute.of(settings)), settings
+    settings = settings_from({"seed": seed, "progress": False, **settings})
+    return TextScorer.plan(corpus, settings.change, Compute.of(settings)), settings
 
 
 def changes_of(corpus, seed, **settings):
     scorer, settings = scorer_of(corpus, seed, **settings)
-    return scorer.score(train_on(corpus, settings).vectors).table
+    return scorer.score(fit(corpus, settings).vectors).table
 
 
 def un(**periods):

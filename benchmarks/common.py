@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 
 from semtorch import WordVectors
-from semtorch.tasks.similarity import read_items, score_items
+from semtorch.vectors.word_pairs import read_items, score_items
 
 ROOT = Path(__file__).parents[1]
 _HOLDING_BACK = ("OPENBLAS_", "PYTHONDONTWRITEBYTECODE")

@@ -18,8 +18,9 @@ from benchmarks.ppmi_peer import scipy_ppmi
 from benchmarks.training import write_sentences
 from semtorch import WordVectors
 from semtorch.corpus.corpus import Corpus
-from semtorch.run.training import train_on
-from semtorch.settings import DataSettings, TrainSettings
+from semtorch.run.keywords import settings_from
+from semtorch.run.pipeline import fit
+from semtorch.settings import DataSettings
 
 
 def peer_ppmi(corpus):
@@ -45,8 +46,8 @@ def timed(function, *arguments):
 def count_models(accelerator):
     corpus, rows = Corpus.open(DataSettings(path=data_folder() / "ungdc", periods=[1946, 2025])), {}
     for model, peer in (("ppmi", peer_ppmi), ("svd", peer_svd)):
-        settings = TrainSettings().with_keywords({"model": model, "accelerator": accelerator})
-        (trained, seconds), (theirs, peer_seconds) = timed(train_on, corpus, settings), timed(peer, corpus)
+        settings = settings_from({"model": model, "accelerator": accelerator})
+        (trained, seconds), (theirs, peer_seconds) = timed(fit, corpus, settings), timed(peer, corpus)
         ours = trained.vectors.table
         rows[model] = {"seconds": seconds, "peer seconds": peer_seconds, "x peer": peer_seconds / seconds}
         if model == "ppmi":

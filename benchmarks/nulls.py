@@ -160,6 +160,22 @@ def hyphenated(text, random):
     return "\n".join([*lines, line])
 
 
+def numbered_lines(text, _):
+    return "\n".join(f"{number} {line}" for number, line in enumerate(textwrap.wrap(text, 70), 1))
+
+
+def running_heads(text, _):
+    pages = textwrap.wrap(text, 1500)
+    return "".join(f"{page}\nGeneral Debate Official Records page {number}\n" for number, page in enumerate(pages, 1))
+
+
+def country_ids(random, scratch):
+    """Only an id, such as c_1975_18, says who wrote a speech."""
+    frame = countries(5)(random, scratch)["path"].reset_index(drop=True)
+    ids = [f"{'abcdefghij'[row.number]}_{row.year}_{row.Index}" for row in frame.itertuples()]
+    return {"path": frame.drop(columns="number").assign(source=ids), **TWO_PERIODS}
+
+
 def laid_out(edit):
     def null(random, _):
         frame = dated_at_random(random, 300, 300)
@@ -201,6 +217,9 @@ NULLS = {
     "short-lines": laid_out(short_lines),
     "lower-case": laid_out(lambda text, _: text.lower()),
     "hyphens": laid_out(hyphenated),
+    "numbered-lines": laid_out(numbered_lines),
+    "running-heads": laid_out(running_heads),
+    "country-ids": country_ids,
     "wrapped-file": wrapped_file,
 }
 

@@ -15,8 +15,7 @@ from statistics import median
 import semtorch
 from benchmarks.cases import ON_WORDNET, SIZES, jobs, prepare
 from benchmarks.common import hardware, time_python
-from semtorch.cli.evaluate import task_function
-from semtorch.task_settings import TASKS
+from semtorch.tasks.registry import needs_of, task_function
 
 QUICK_SECONDS = 5  # what takes less is timed three times
 
@@ -41,7 +40,7 @@ def in_python(feature, settings, scratch):
         if kind == "model":
             semtorch.train(model=name, **keywords)
         else:
-            task_function(name)(*first, *[scratch] * TASKS[name].saves_itself, **keywords)
+            task_function(name)(*first, **({"out": scratch} if needs_of(name).folder else {}), **keywords)
     return (time.perf_counter() - started,)
 
 

@@ -8,13 +8,30 @@ from semtorch.version import __version__
 
 if TYPE_CHECKING:
     from semtorch.change.scores.from_uses import score_usages
+    from semtorch.concepts.base import Base
     from semtorch.report.figures import plot
-    from semtorch.run.run import Run, load
+    from semtorch.run.concepts import learn_concepts
+    from semtorch.run.loading import load, load_concepts, load_run
+    from semtorch.run.run import Run
     from semtorch.run.training import train
     from semtorch.social.relations import relate
     from semtorch.vectors.word_vectors import WordVectors
 
-__all__ = ["Run", "SemtorchError", "WordVectors", "__version__", "load", "plot", "relate", "score_usages", "train"]
+__all__ = [
+    "Base",
+    "Run",
+    "SemtorchError",
+    "WordVectors",
+    "__version__",
+    "learn_concepts",
+    "load",
+    "load_concepts",
+    "load_run",
+    "plot",
+    "relate",
+    "score_usages",
+    "train",
+]
 
 # Imported on first use, so that `--help` and `load` do not wait for what they never need.
 _HOMES = {
@@ -22,7 +39,11 @@ _HOMES = {
     "plot": "report.figures",
     "relate": "social.relations",
     "Run": "run.run",
-    "load": "run.run",
+    "Base": "concepts.base",
+    "learn_concepts": "run.concepts",
+    "load": "run.loading",
+    "load_concepts": "run.loading",
+    "load_run": "run.loading",
     "train": "run.training",
     "WordVectors": "vectors.word_vectors",
 }

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import psutil
 
 from semtorch.errors import SemtorchError
-from semtorch.settings import TrainSettings, usable_cores
+from semtorch.settings import JobSettings, usable_cores
 
 if TYPE_CHECKING:
     import torch
@@ -29,7 +29,7 @@ class Compute:
     seed: int
 
     @classmethod
-    def of(cls, settings: TrainSettings) -> "Compute":
+    def of(cls, settings: JobSettings) -> "Compute":
         accelerator, alone = settings.trainer.accelerator, settings.trainer.devices == 1
         if accelerator not in ("auto", "cpu") and alone:  # several processes each try their own GPU, later
             usable_devices(accelerator)  # a missing GPU is refused at once

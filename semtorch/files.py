@@ -15,11 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-import numpy as np
-
 from semtorch.errors import SemtorchError
+from semtorch.settings import without_interpolation
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 _FORMULA_STARTS, _NEEDS_QUOTES = ("=", "+", "-", "@", "\t", "\r"), re.compile(r'[",;\t\r\n]')
@@ -91,22 +91,35 @@ def write_json(path: Path, value: Any) -> None:
         scratch.write_text(json.dumps(strict, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
+def write_config(path: Path, settings: dict[str, Any]) -> None:
+    import yaml
+
+    text = yaml.safe_dump(without_interpolation(settings), allow_unicode=True, sort_keys=False)
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def write_array(path: Path, array: np.ndarray) -> None:
+def write_array(path: Path, array: "np.ndarray") -> None:
+    import numpy as np
+
     with replacing(path) as scratch, scratch.open("wb") as stream:
         np.save(stream, array, allow_pickle=False)
 
 
-def read_array(path: Path) -> np.ndarray:
+def read_array(path: Path) -> "np.ndarray":
+    import numpy as np
+
     """Memory-mapped and read-only."""
     return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table that Excel opens as UTF-8, and in which no text runs as a formula. Numbers keep six digits."""
+    import numpy as np
     import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc

@@ -13,17 +13,23 @@ RUN_FORMAT, STORE_FORMAT = "semtorch run", "semtorch store"
 MANIFEST, STORE_MANIFEST = "manifest.json", "store.json"
 UNFINISHED = "unfinished.json"  # marks the folder as ours until there is a manifest, and says what is being trained
 CHECKPOINT = "checkpoints/last.ckpt"
-METRICS, CONFIG = "metrics.json", "config.yaml"
+METRICS, CURVE, CONFIG = "metrics.json", "metrics.csv", "config.yaml"
 SCORES, SENSES = "scores.parquet", "senses.parquet"
 TERMS, REPORT, COHERENCE = "split-terms.txt", "report.html", "coherence.csv"
 VECTORS, USAGES, BASE = "vectors", "usages", "base"
 SWEEP_TABLE, SWEEP_RECORDS = "sweep.csv", ".sweep"
 
-_SPARSE = ("data", "indices", "indptr")
-_VECTOR_FILES = ("words.json", "row_offsets.npy", "row_words.npy")
-_USAGE_FILES = [
-    f"{part}/{name}" for part in (USAGES, f"{USAGES}/reference") for name in ("uses.parquet", "vectors.npy")
-]
+
+def _matrix(name: str) -> tuple[str, ...]:
+    return tuple(f"{VECTORS}/{name}_{part}.npy" for part in ("data", "indices", "indptr"))
+
+
+_ABOUT = (MANIFEST, METRICS, CONFIG)
+_ROWS = tuple(f"{VECTORS}/{name}" for name in ("words.json", "row_offsets.npy", "row_words.npy"))
+_RESULTS = (*_ABOUT, REPORT, SCORES, "changes.csv", *_ROWS)
+_DENSE = (f"{VECTORS}/table.npy",)
+_COUNTS = ("frequencies.csv", *_matrix("counts"))
+_FRAMES = (f"{VECTORS}/frames.json", *_matrix("frames"))
 _BASE_TABLES = ("concepts", "oppositions", "entries", "senses", "members", "links")
 _BASE_MATRICES = (
     "activations",
@@ -38,28 +44,21 @@ _BASE_MATRICES = (
 )
 _TERMS = re.compile(r"split-terms(-\d+)?\.txt")
 
-
-def _matrix(name: str) -> list[str]:
-    return [f"{VECTORS}/{name}_{part}.npy" for part in _SPARSE]
-
-
-def possible_files(kind: str, parts: dict[str, Any] | None = None) -> list[str]:
-    """What a run of this kind may hold; or, with the `parts` of a manifest that lists no files, what it does hold."""
-    files = [MANIFEST, METRICS, CONFIG]
-    if kind == "concepts":
-        files += [COHERENCE, f"{BASE}/words.json", *(f"{BASE}/{name}.parquet" for name in _BASE_TABLES)]
-        return files + [f"{BASE}/{name}.npz" for name in _BASE_MATRICES]
-    layout = {} if parts is None else parts["vectors"]
-    files += [REPORT, SCORES, "changes.csv", *(f"{VECTORS}/{name}" for name in _VECTOR_FILES)]
-    optional = [
-        (kind in ("joint", "sgns"), [CHECKPOINT]),
-        (kind != "vectors", ["frequencies.csv", *_matrix("counts")]),
-        (layout.get("layout") != "sparse", [f"{VECTORS}/table.npy"]),
-        (layout.get("layout") != "dense", _matrix("table")),
-        (kind == "features", [f"{VECTORS}/frames.json", *_matrix("frames")]),
-        (kind == "contextual", [SENSES, "senses.csv", *_USAGE_FILES]),
-    ]
-    return files + [name for present, names in optional if present for name in names]
+VECTOR_FILES = (*_RESULTS, *_DENSE)  # of a run without texts
+RUN_FILES = (*VECTOR_FILES, *_matrix("table"), *_COUNTS, *_FRAMES)
+USAGE_FILES = (
+    SENSES,
+    "senses.csv",
+    *(f"{part}/{name}" for part in (USAGES, f"{USAGES}/reference") for name in ("uses.parquet", "vectors.npy")),
+)
+BASE_FILES = (
+    *_ABOUT,
+    COHERENCE,
+    f"{BASE}/words.json",
+    *(f"{BASE}/{name}.parquet" for name in _BASE_TABLES),
+    *(f"{BASE}/{name}.npz" for name in _BASE_MATRICES),
+)
+ALL_FILES = tuple(dict.fromkeys((*RUN_FILES, CHECKPOINT, CURVE, *USAGE_FILES, *BASE_FILES)))
 
 
 def files_of_run(manifest: Path) -> list[str]:
@@ -67,19 +66,48 @@ def files_of_run(manifest: Path) -> list[str]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         header = read_json(manifest)
         if header["format"] == RUN_FORMAT:
-            if "files" not in header:  # before format 3
-                has_terms = (header["tokenizer"] or {}).get("language") == "zh"
-                return possible_files(header["kind"], header["parts"]) + ([TERMS] if has_terms else [])
+            if "files" not in header:
+                return _files_before_format_3(header, manifest.with_name(METRICS))
             # A manifest can be edited, so it never decides alone what is deleted.
-            listed = [name for name in possible_files(header["kind"]) if name in header["files"]]
+            listed = [name for name in ALL_FILES if name in header["files"]]
             return listed + list(filter(_TERMS.fullmatch, header["files"]))
     return []
 
 
+def _files_before_format_3(header: dict[str, Any], metrics: Path) -> list[str]:
+    """Those manifests list parts and no files."""
+    parts = header["parts"]
+    if BASE in parts:
+        return list(BASE_FILES)
+    files = [*_RESULTS, *(_DENSE if parts[VECTORS]["layout"] == "dense" else _matrix("table"))]
+    if header["store"]:
+        files += _COUNTS
+    if parts[VECTORS].get("frames"):
+        files += _FRAMES
+    if USAGES in parts:
+        files += USAGE_FILES
+    if (header["tokenizer"] or {}).get("language") == "zh":
+        files.append(TERMS)
+    with suppress(OSError, ValueError):
+        if "kernel" in read_json(metrics):
+            files.append(CHECKPOINT)
+    return files
+
+
 def files_of_tasks(folder: Path) -> list[str]:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return list(map(str, read_json(folder / METRICS)["files"]))
+        metrics = read_json(folder / METRICS)
+        if METRICS in metrics["files"] and ("task" in metrics or "unfinished" in metrics):
+            return list(map(str, metrics["files"]))
     return []
+
+
+def is_unfinished(folder: Path) -> bool:
+    """Whether it has our marker, and not just a file of that name. A job with nothing to resume leaves `null`."""
+    with suppress(OSError, ValueError, TypeError):
+        job = read_json(folder / UNFINISHED)
+        return job is None or "the texts" in job
+    return False
 
 
 def without_own_files(files: list[Path]) -> list[Path]:
@@ -93,7 +121,7 @@ def without_own_files(files: list[Path]) -> list[Path]:
 
 def _written_in(folder: Path) -> list[str]:
     names = [*files_of_run(folder / MANIFEST), *files_of_tasks(folder)]
-    if (folder / UNFINISHED).exists():
+    if is_unfinished(folder):
         names += [UNFINISHED, CHECKPOINT]
     if names:  # also once the user has made one a dictionary
         names += [path.name for path in folder.glob("split-terms*.txt")]

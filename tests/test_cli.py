@@ -71,7 +71,7 @@ def test_values_arrive_as_typed(call, monkeypatch, argument, section, key, value
         (evaluate, [], "task=NAME"),
         (evaluate, ["task=export"], "checkpoint="),
         (evaluate, ["task=collocates", "task.window=abc"], "Give a number"),
-        (evaluate, ["task=similarity", "task.path=a.csv,b.csv"], "Give a single value"),
+        (evaluate, ["task=report", "task.quotes=maybe"], "Give true or false"),
         (evaluate, ["task=export", "task.path=x"], "no setting task.path"),
         (evaluate, ["task=export", "checkpoint=."], "not a run folder"),
         (evaluate, ["task=export", f"checkpoint={__file__}"], "not a semtorch checkpoint"),

@@ -12,7 +12,6 @@ from semtorch.change.scores.senses import cluster_senses
 from semtorch.cli import train
 from semtorch.compute import Compute
 from semtorch.models.contextual.encoder import Encoder
-from semtorch.settings import ModelSettings
 from semtorch.tasks import queries
 from semtorch.tasks.changes import changes
 from semtorch.vectors.usages import Usages
@@ -41,7 +40,7 @@ def encoder_folder(tmp_path_factory):
 
 
 def embed(folder, uses, device="cpu", **settings):
-    encoder = Encoder(folder, ModelSettings(**settings), Compute(device, 1, 0))
+    encoder = Encoder(folder, Compute(device, 1, 0), **settings)
     return encoder.embed(pd.DataFrame(uses, columns=["text", "start", "end"]))
 
 

@@ -15,7 +15,7 @@ from semtorch.concepts.roget import read_roget
 from semtorch.concepts.thesaurus import read_thesaurus
 from semtorch.corpus.dates.spellings import parse_date
 from semtorch.corpus.readers.gold_folders import dwug_uses, read_gold
-from semtorch.corpus.readers.word_lists import read_word_list
+from semtorch.corpus.readers.word_lists import named_words
 from semtorch.corpus.text.terms import read_terms
 from semtorch.explore.analogies import read_analogies
 from semtorch.projections.counts import read_typed
@@ -73,7 +73,7 @@ PARSERS = {
     "a.tar": (tarred(FILES, "w"), corpus_of),
     "a.tar.gz": (tarred(FILES), corpus_of),
     "terms.txt": ("一带一路 3 n\nhuman rights\n", read_terms),
-    "words.txt": ("mouse\nplane\n", read_word_list),
+    "words.txt": ("mouse\nplane\n", lambda path: named_words(path, "change.words")),
     "vectors.txt": ("2 2\na 0.5 1\nb -1 2e-3\n", read_vectors),
     "vectors.bin": (b"2 2\n" + b"".join(w + np.ones(2, "<f4").tobytes() + b"\n" for w in (b"a ", b"b ")), read_vectors),
     "pairs.csv": ("a,b,1\nc,d,2.5\n", read_items),

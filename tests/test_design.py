@@ -42,7 +42,7 @@ def design_of(texts, **settings):
 
 
 def results(texts, **settings):
-    return TextScorer.plan(corpus_of(texts, **settings), ChangeSettings(), None, Compute("cpu", 2, 1)).test()
+    return TextScorer.plan(corpus_of(texts, **settings), ChangeSettings(), Compute("cpu", 2, 1)).test()
 
 
 def holds(table):
@@ -196,3 +196,9 @@ def test_sums_go_on_past_the_steps_of_a_float32(monkeypatch):
     )
     assert counts[0, 0] == 17_500_000
     assert sums[0, 0, 0] / counts[0, 0] == pytest.approx(usage.TOPIC_DIM**-0.5, rel=0.002)
+
+
+def test_an_id_that_names_its_writer_ties_documents():
+    frame = by_periods(WRITERS, WRITERS >= 6)
+    frame["x"] = [f"{'abcdefghijkl'[writer]}_{number}" for number, writer in enumerate(WRITERS)]
+    assert design_of(frame, period="20y").units.description == "12 values of x_without_numbers"

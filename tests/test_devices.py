@@ -22,7 +22,7 @@ from semtorch.models.skipgram.plan import START, Plan
 from semtorch.models.skipgram.ranks import Place, find_place
 from semtorch.models.skipgram.strategy import loopback_interface
 from semtorch.settings import TrainerSettings
-from semtorch.tasks.similarity import read_items, score_items
+from semtorch.vectors.word_pairs import read_items, score_items
 from tests.corpora import QUICK, corpus_of
 from tests.test_training import interrupt_at
 

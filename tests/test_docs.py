@@ -11,8 +11,8 @@ from gensim.models import KeyedVectors
 from semtorch.cli import evaluate, train
 from semtorch.concepts.dictionary import read_dictionary
 from semtorch.concepts.thesaurus import read_thesaurus
-from semtorch.settings import TrainSettings, setting_types
-from semtorch.task_settings import TASKS
+from semtorch.run.keywords import setting_keys
+from semtorch.tasks.registry import TASKS
 from tests.corpora import topic_frame, write
 from tests.test_concepts import DICTIONARY, THESAURUS, table
 from tests.test_contextual import write_encoder
@@ -56,8 +56,8 @@ def users_files(tmp_path, monkeypatch):
         ("dictionary", read_dictionary, DICTIONARY),
     ):
         monkeypatch.setattr(f"semtorch.run.concepts.read_{part}", lambda *_, r=reader, c=content: r(table(c)))
-    monkeypatch.setattr("semtorch.models.contextual.model.ENGLISH_ENCODER", write_encoder(tmp_path / "encoder"))
-    monkeypatch.setattr("semtorch.models.contextual.model.OTHER_ENCODER", str(tmp_path / "encoder"))
+    monkeypatch.setattr("semtorch.models.contextual.encoder.ENGLISH_ENCODER", write_encoder(tmp_path / "encoder"))
+    monkeypatch.setattr("semtorch.models.contextual.encoder.OTHER_ENCODER", str(tmp_path / "encoder"))
 
 
 def test_every_command_and_example_in_the_manual_runs(call, users_files):
@@ -100,9 +100,7 @@ def test_links_lead_somewhere():
 
 
 def test_every_setting_and_task_is_documented():
-    assert [
-        key for key in setting_types(TrainSettings) if f"`{key.removesuffix('.name')}`" not in page("docs/settings.md")
-    ] == []
+    assert [key for key in setting_keys() if f"`{key.removesuffix('.name')}`" not in page("docs/settings.md")] == []
     manual = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("docs/*.md"))
     assert [name for name in TASKS if f"| `{name}` |" not in manual] == []
 

@@ -1,5 +1,6 @@
 """Ordinary input that could be misread without a word is read right, or refused with the cause."""
 
+import textwrap
 from collections import Counter
 
 import numpy as np
@@ -232,3 +233,82 @@ def test_change_is_planted_in_a_run_on_arcs(tmp_path):
     settings = {"model": "svd", "contexts": "arcs", "dim": 8, "period": "10y", "progress": False}
     result = planted(semtorch.train(write(tmp_path, "a.conllu", "\n".join(lines)), **settings), models=["svd", "ppmi"])
     assert result.metrics["average_precision"] > 0.5 and "not in their parses" in result.conclusion
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "<author>X (<date>1564</date>-<date>1616</date>)</author><date>1609</date>",
+        '<date type="accessed">2019-04-02</date><date type="publication">1609</date>',
+    ],
+)
+def test_tei_is_not_dated_by_a_life_or_a_download(tmp_path, source):
+    assert dates_of(write(tmp_path, "a.xml", TEI.format(author="", date=source, body=BODY))) == ["1609"]
+
+
+def test_a_title_page_outweighs_a_digital_edition(tmp_path):
+    text = TEI.format(author="", date="", body=f"<docDate>1650</docDate>{BODY}").replace(
+        "<publicationStmt>", "<editionStmt><edition><date>2015</date></edition></editionStmt><publicationStmt>"
+    )
+    assert dates_of(write(tmp_path, "a.xml", text)) == ["1650"]
+
+
+def test_a_year_after_its_records_is_not_passed_over(tmp_path):
+    text = '<c date="2021-01-01"><vol><doc>a b{}</doc><year>1950</year></vol></c>'
+    with pytest.raises(SemtorchError, match="<vol> has its year after its records"):
+        dates_of(write(tmp_path, "a.xml", text.format("")), record="doc")
+    own = '<c><vol><doc year="1949">a b</doc><year>1950</year></vol></c>'
+    assert dates_of(write(tmp_path, "b.xml", own), record="doc") == ["1949"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "date"),
+    [
+        ({"date_scanned": "2019-01-01"}, None),
+        ({"fetch_date": "2019-01-01", "publication_year": 1950}, "1950"),
+        ({"timestamp": "2021-01-01", "publication_year": 1950}, "1950"),
+        ({"year": 1990, "month": "March", "day": 3}, "1990-03-03"),
+    ],
+)
+def test_the_date_is_the_texts_own(columns, date):
+    assert dates_of(pd.DataFrame([{"text": "a b", **columns}])) == [date]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"text": "a b", "date": [19901, 19902, 19913, 19924]}, "a year and a quarter"),
+        ({"text": "a b", "date": ["2005/06", "2006/07", "2009/10", "2011/2012"]}, "pairs of years"),
+        ({"content": ["pdf", "html"] * 5, "transcript": prose(1), "year": 1990}, "could each be the text"),
+    ],
+)
+def test_columns_that_may_mean_something_else_are_refused(columns, message):
+    with pytest.raises(SemtorchError, match=message):
+        dates_of(pd.DataFrame(columns))
+
+
+def test_names_that_look_like_links_stay():
+    assert words_of(["The dot.com bubble hit Amazon.com. It ended.he/she left example.com/a"]) == [
+        "the dot com bubble hit amazon com it ended he she left"
+    ]
+
+
+@pytest.mark.parametrize(("first", "second"), [("gdp", "GDP"), ("gdp", "gdp"), ("events", "type")])
+def test_every_column_of_numbers_is_an_indicator(tmp_path, first, second):
+    indicators, events = indicators_of(tmp_path, f"year,{first},{second}\n2000,12,3\n2001,40,4\n")
+    assert indicators.to_numpy().tolist() == [[12, 3], [40, 4]] and events.empty
+
+
+def test_the_numbers_of_lines_and_pages_are_no_words():
+    texts = [prose(seed, 600) for seed in range(3)]
+
+    def numbered(text):
+        return "\n".join(f"{number} {line}" for number, line in enumerate(textwrap.wrap(text, 60), 1))
+
+    def paged(text):
+        return "".join(f"{part}\nOfficial Records, page {n}\n" for n, part in enumerate(textwrap.wrap(text, 800), 1))
+
+    assert words_of(list(map(numbered, texts))) == words_of(list(map(paged, texts))) == words_of(texts)
+    annals = "\n".join(f"{year} the harvest of w{year} failed" for year in range(1300, 1320))
+    verses = "\n".join(f"{prose(n, 20)}\nrefrain {n}" for n in range(9))
+    assert words_of([annals, verses]) == words_of([annals, verses], clean=False)

@@ -12,7 +12,8 @@ import torch
 import semtorch
 from semtorch import SemtorchError
 from semtorch.run.folder import claim
-from semtorch.run.reopening import reopen_store, settings_of
+from semtorch.run.keywords import task_settings
+from semtorch.run.saved_texts import reopen_store
 from tests.corpora import QUICK
 
 
@@ -114,4 +115,4 @@ def test_other_texts_are_not_answered_from_the_runs_store(saved_run, tmp_path):
     (other := tmp_path / "other.csv").write_text("year,text\n1990,a b\n")
     for settings in ({"path": other}, {"lowercase": False}):
         with pytest.raises(SemtorchError, match="other texts"):
-            reopen_store(saved_run, settings_of(saved_run, settings).data)
+            reopen_store(saved_run.header, task_settings(saved_run.header, settings).data)

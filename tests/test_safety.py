@@ -12,7 +12,8 @@ import yaml
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.cli import evaluate
+from semtorch.cli import evaluate, train
+from semtorch.own_files import without_own_files
 from semtorch.tasks.changes import changes
 from tests.corpora import QUICK, corpus_of, prose, topic_frame, write
 from tests.test_chinese import news
@@ -74,7 +75,7 @@ def test_an_edited_manifest_cannot_point_at_other_files():
 def test_split_terms_that_became_the_dictionary_stay():
     texts, settings = [(day, "".join(sentences)) for day, sentences in news(300)], COUNTED | {"period": "1q"}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("semtorch.run.training.find_split_terms", lambda _: ["中国梦"])
+        patch.setattr("semtorch.run.pipeline.find_split_terms", lambda _: ["中国梦"])
         semtorch.train(texts, out="study", **settings)
         edited = write(Path("study"), "split-terms.txt", "一带一路\n")
         semtorch.train(texts, dictionary=edited, out="study", overwrite=True, **settings)
@@ -148,3 +149,18 @@ def test_without_quotes_no_file_holds_text_or_metadata(model):
     assert len(corpus_of("archive", filter=saved).documents()) == run.metrics["documents_kept"]
     quoting.report("page.html", quotes=False)
     assert "private author" not in Path("page.html").read_text(encoding="utf-8").lower()
+
+
+def test_files_that_only_have_our_names_are_not_ours(corpus_file, tmp_path):
+    mine = [write(tmp_path, "out/unfinished.json", '{"mine": 1}'), write(tmp_path, "out/checkpoints/last.ckpt", "x")]
+    with pytest.raises(SemtorchError, match="would be lost"):
+        semtorch.train(corpus_file, model="ppmi", out=tmp_path / "out", overwrite=True)
+    assert all(path.exists() for path in mine)
+    listing = write(tmp_path, "texts/metrics.json", '{"files": ["a.csv"]}')
+    assert without_own_files([listing.with_name("a.csv")]) == [listing.with_name("a.csv")]
+
+
+def test_a_sweep_without_quotes_keeps_no_filter_values(call, corpus_file):
+    settings = [f"data.path={corpus_file}", "model=ppmi", "report.quotes=false", "data.filter=author=author3"]
+    call(train, "-m", *settings, "model.window=2,3", "out=sweep")
+    assert [path for path in Path("sweep").rglob("*") if path.is_file() and b"author3" in path.read_bytes()] == []

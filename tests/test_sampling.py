@@ -8,7 +8,8 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.models.skipgram.plan import PERIOD, START, STOP, Plan, cut_blocks
 from semtorch.models.skipgram.sampler import Sampler, keep_probability
-from semtorch.settings import DataSettings, ModelSettings
+from semtorch.models.skipgram.settings import SkipGram
+from semtorch.settings import DataSettings
 
 CPU = torch.device("cpu")
 
@@ -41,7 +42,7 @@ def test_a_long_text_without_punctuation_is_sampled_whole():
     corpus = Corpus.open(DataSettings(path=pd.DataFrame({"text": ["w1 w2. w3", text, "w4 w5"]})))
     blocks = cut_blocks(corpus)
     assert (blocks[:, STOP] - blocks[:, START]).max() < 10_000
-    windows = Sampler(corpus, ModelSettings(sample=0), True, 1, CPU).windows(blocks, 1)
+    windows = Sampler(corpus, SkipGram(sample=0), True, 1, CPU).windows(blocks, 1)
     assert [corpus.words[row] for row in windows.output_rows] == Tokenizer().tokenize(f"w1 w2 w3 {text} w4 w5")
     assert windows.sentences[:4].tolist() == [0, 0, 1, 2]
 
@@ -59,7 +60,7 @@ def test_each_period_draws_from_its_own_distribution():
     counts = np.array([[8000, 800, 80, 0], [0, 200, 2000, 9000]])
     texts = [" ".join(np.repeat(list("abcd"), row)) for row in counts]
     corpus = Corpus.open(DataSettings(path=pd.DataFrame({"year": [1990, 2000], "text": texts})))
-    sampler, blocks = Sampler(corpus, ModelSettings(sample=0.01), True, 1, CPU), cut_blocks(corpus)
+    sampler, blocks = Sampler(corpus, SkipGram(sample=0.01), True, 1, CPU), cut_blocks(corpus)
     for period, uses in enumerate(corpus.counts.toarray()):
         windows = sampler.windows(np.tile(blocks[blocks[:, PERIOD] == period], (50, 1)), 1)
         drawn = np.bincount(windows.negatives.ravel(), minlength=4)

@@ -42,8 +42,8 @@ def test_a_sweep_ends_in_a_table_and_goes_on_where_it_failed(call, corpus_file, 
 
 @pytest.mark.parametrize(("fault", "rows"), [(ZeroDivisionError, 3), (KeyboardInterrupt, 2)])
 def test_the_table_outlives_a_fault_and_a_stop(call, monkeypatch, fault, rows):
-    def job(values, _):
-        if values["seed"] == "2":
+    def job(request):
+        if request.values["seed"] == 2:
             raise fault
         return {"figure": 7}
 

@@ -8,7 +8,7 @@ import torch
 
 import semtorch
 from semtorch import SemtorchError
-from semtorch.models.skipgram.modules import SkipGram
+from semtorch.models.skipgram.module import SkipGramModule
 from tests.corpora import QUICK, topic_frame
 
 ON_GPU = {"marks": pytest.mark.gpu}
@@ -39,7 +39,7 @@ def test_a_seed_gives_the_same_bits(corpus_file, accelerator):
 
 def interrupt_at(patch, step, number=signal.SIGINT):
     """Send ourselves a signal during a step. Returns the list of the steps that were trained."""
-    training_step, steps = SkipGram.training_step, []
+    training_step, steps = SkipGramModule.training_step, []
 
     def interrupted(module, batch):
         steps.append(module.global_step)
@@ -47,7 +47,7 @@ def interrupt_at(patch, step, number=signal.SIGINT):
             os.kill(os.getpid(), number)
         training_step(module, batch)
 
-    patch.setattr(SkipGram, "training_step", interrupted)
+    patch.setattr(SkipGramModule, "training_step", interrupted)
     return steps
 
 

@@ -5,9 +5,9 @@ from scipy.stats import ortho_group
 
 from semtorch import SemtorchError, WordVectors
 from semtorch.tasks.export import export
-from semtorch.tasks.similarity import read_items, score_items
 from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.vectors.word_pairs import read_items, score_items
 
 
 @pytest.fixture(scope="module")

@@ -46,10 +46,9 @@ def are_asked(words: Iterable[str], numbers: bool, wanted: list[str] | None, tok
     return np.array([word in named for word in words], bool)
 
 
-def finish_table(
-    table: pd.DataFrame, vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None
-) -> pd.DataFrame:
+def finish_table(table: pd.DataFrame, vectors: PeriodVectors, settings: ChangeSettings) -> pd.DataFrame:
     """Every column, empty where unknown. Significant words come first, and the largest change first."""
+    wanted = settings.words
     table = table[are_asked(table["word"], settings.numbers, wanted, vectors.tokenizer)]
     fixed = ["word", *_NUMBERS, *_LABELS]
     table = table.reindex(columns=[*fixed, *(name for name in table if name not in fixed)])

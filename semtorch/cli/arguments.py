@@ -4,122 +4,141 @@ import importlib.util
 import os
 import re
 import shutil
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 from hydra.core.override_parser.types import Quote, QuotedString
+from omegaconf import OmegaConf
 
+from semtorch.cli.configs import group_choices
 from semtorch.errors import SemtorchError, did_you_mean
+from semtorch.settings import without_interpolation
 
-_PACKAGE = Path(__file__).parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # a wheel, or a checkout
-_FLAGS_WITH_VALUES = {"--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp", "--cfg", "-c"}
-_NULL_IS_TEXT = (
-    "data.text_column",
-    "data.date_column",
-    "task.period",
-    "task.word",
-    "task.words",
-    "task.others",
-    "task.start",
-    "task.end",
-    "task.near",
-    "task.other",
-    "task.context",
-    "task.theme",
-    "task.terms",
-    "task.universe",
-    "task.targets",
-)
-_PATHS = ("data.path", "task.path", "task.counts", "change.words")  # one that exists is no list, whatever its name
-_ITEM = re.compile(r"""\s*(?:(["'])((?:\\\1|\1\1|(?!\1).)*)\1\s*|([^,]*)),""", re.DOTALL)
+_FLAGS_WITH_VALUES = {
+    *("--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp"),
+    *("--cfg", "-c", "--package", "-p", "--info", "-i"),
+}
+_NULL_IS_TEXT = {
+    *("data.text_column", "data.date_column"),
+    *(f"task.{name}" for name in ("period", "word", "words", "other", "others", "start", "end", "near")),
+    *(f"task.{name}" for name in ("context", "theme", "terms", "universe", "targets")),
+}
+_OPEN_SECTIONS = ("task.", "logger.", "callbacks.")  # their keys depend on what is chosen
+_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
-
-
-def group_choices(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+_ITEM = re.compile(r"""\s*(?:(["'])((?:\\\1|\1\1|(?!\1).)*)\1\s*|([^,]*)),""", re.DOTALL)
+_SWEEP = re.compile(r"(range|choice|interval|glob|tag|sort|shuffle|int|float)\((.*)\)")
+_INTERPOLATION = re.compile(r"\$\{([\w.]+)(:|\})")
 
 
 def is_sweep(arguments: list[str]) -> bool:
     return any(argument in ("-m", "--multirun") or argument.lower() == "hydra.mode=multirun" for argument in arguments)
 
 
-def typed_values(overrides: list[str]) -> dict[str, str]:
-    """One job's overrides, as a user would type them."""
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-
-    values = {
-        override.key_or_group: override.value() for override in OverridesParser.create().parse_overrides(overrides)
-    }
-    return {
-        key: str(value).replace("'", "").replace(", ", ",") if isinstance(value, list) else str(value)
-        for key, value in values.items()
-        if value is not None
-    }
-
-
-def to_overrides(arguments: list[str], types: dict[str, Any], groups: tuple[str, ...]) -> list[str]:
-    """Flags, then overrides. Values are quoted, so `苹果`, `~/x` and `1900_1950` stay text until converted."""
+def to_overrides(arguments: list[str], keys: Sequence[str], groups: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The flags and the overrides. Values are quoted, so `苹果`, `~/x` and `1900_1950` stay text until converted."""
     sweep = is_sweep(arguments)
     own_configs = any(argument.startswith(("--config-", "-cd", "-cp")) for argument in arguments)
     typed_keys = {argument.partition("=")[0].lstrip("+") for argument in arguments}
     flags, overrides = [], []
     for previous, argument in zip(["", *arguments], arguments, strict=False):
-        key, equals, value = argument.lstrip("+").partition("=")
-        if key.startswith("--") and key[2:] in (*types, *groups):
+        written, equals, value = argument.partition("=")
+        key = written.lstrip("+~")
+        if key.startswith("--") and key[2:] in (*keys, *groups):
             raise SemtorchError(f"Settings take no dashes. Write {key[2:]}={value or 'VALUE'}.")
-        if argument.startswith("-") or previous in _FLAGS_WITH_VALUES:
+        if argument.startswith("-") or (previous in _FLAGS_WITH_VALUES and not (equals and key in (*keys, *groups))):
             flags.append(argument)
-        elif not equals:
+        elif not (equals or written.startswith("~")):
             raise SemtorchError(f"{argument!r} is not of the form key=value. Put quotes around a value with spaces.")
+        elif key in _FOLDERS:
+            overrides.append(f"{key}={_text(value, keys)}")
         elif key.startswith(("hydra.", "hydra/")):
-            if key == "hydra/launcher":
-                _check_launcher(value, sweep)
+            _check_plugin(key, value, sweep)
+            overrides.append(argument)
+        elif key not in (*keys, *groups) and not key.startswith(_OPEN_SECTIONS):
+            raise SemtorchError(f"There is no setting {key}.{_hint(key, keys, groups)} See --help.")
+        elif written.startswith("~"):
             overrides.append(argument)
         elif key in groups:
-            for choice in value.split(",") if sweep else [value]:
-                if choice not in group_choices(key) and not own_configs:
-                    raise SemtorchError(f"There is no {key}={choice}. Choose one of: {', '.join(group_choices(key))}.")
-            overrides.append(f"{key}={value}")
-        elif key in types:
-            overrides.append(f"++{key}={_value(key, value, types[key], sweep)}")
+            overrides.append(f"{written if own_configs else key}={_choice(key, value, sweep, own_configs)}")
+        else:
+            overrides.append(f"++{key}={_value(key, value, keys, sweep)}")
             if key in _RIVALS and _RIVALS[key] not in typed_keys:  # what is typed replaces an experiment's periods
                 overrides.append(f"++{_RIVALS[key]}=null")
-        else:
-            same_name = [known for known in types if known.endswith(f".{key.rpartition('.')[2]}")]
-            hint = f" Did you mean {' or '.join(same_name)}?" if same_name else did_you_mean(key, [*types, *groups])
-            raise SemtorchError(f"There is no setting {key}.{hint} See --help.")
-    return flags + overrides
+    return flags, overrides
 
 
-def _check_launcher(name: str, sweep: bool) -> None:
-    if not sweep:
-        raise SemtorchError(f"hydra/launcher={name} starts the jobs of a sweep. Add -m, also for a single job.")
+def _hint(key: str, keys: Sequence[str], groups: Sequence[str]) -> str:
+    same_name = [known for known in keys if known.endswith(f".{key.rpartition('.')[2]}")]
+    return f" Did you mean {' or '.join(same_name)}?" if same_name else did_you_mean(key, [*keys, *groups])
+
+
+def _check_plugin(key: str, name: str, sweep: bool) -> None:
+    if key in ("hydra/launcher", "hydra/sweeper") and not sweep:
+        raise SemtorchError(f"{key}={name} is for the jobs of a sweep. Add -m, also for a single job.")
+    if key == "hydra/sweeper" and name == "optuna" and not importlib.util.find_spec("optuna"):
+        raise SemtorchError('hydra/sweeper=optuna needs an extra. In the checkout: pip install ".[optuna]"')
+    if key != "hydra/launcher":
+        return
     if name.startswith(("slurm", "local", "submitit")) and not importlib.util.find_spec("submitit"):
         raise SemtorchError(f'hydra/launcher={name} needs submitit. In the checkout: pip install ".[slurm]"')
     if "slurm" in name and not shutil.which("sbatch"):
         raise SemtorchError("This machine has no sbatch. Start from a login node, or try hydra/launcher=local.")
 
 
-def _value(key: str, text: str, kind: Any, sweep: bool) -> str:
+def _choice(group: str, text: str, sweep: bool, own_configs: bool) -> str:
+    if sweep and _SWEEP.fullmatch(text):
+        return text
+    several = group in ("logger", "callbacks") and (text.startswith("[") or ("," in text and not sweep))
+    known = [*group_choices(group), "null"]
+    for choice in items_of(text) if sweep or several else [text]:
+        if choice not in known and not own_configs:
+            raise SemtorchError(f"There is no {group}={choice}. Choose one of: {', '.join(known[:-1])}.")
+    return f"[{','.join(items_of(text))}]" if several else text
+
+
+def _value(key: str, text: str, keys: Sequence[str], sweep: bool) -> str:
+    """A list stays one text here, since the setting's type may not be known yet. `values.py` splits it."""
     if text == "null" and key not in _NULL_IS_TEXT:
         return text
-    if key in _PATHS and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
-        return quoted(text)
-    if sweep and not text.startswith("["):
-        return ",".join(map(quoted, _items(text)))
-    if sweep and kind is Any and not text.startswith("[[") and "],[" in text:
-        return ",".join(_value(key, part, kind, False) for part in re.findall(r"\[[^]]*]", text))
-    if key == "data.periods":
-        pairs = re.findall(r"\[([^][]*)]", text[1:]) or [item for item in _items(text) if ":" in item]
-        if pairs and (text[1:].count("[") or len(pairs) == len(_items(text))):
-            return quoted([_items(pair.replace(":", ",")) for pair in pairs])
-    if kind is Any and ("," in text or text.startswith("[")):
-        return quoted(_items(text))
-    return quoted(text)
+    if names_a_path(key, text):
+        return quoted(without_interpolation(text))
+    if found := _SWEEP.fullmatch(text):
+        if not sweep and found[1] in ("range", "choice", "interval") and not key.startswith("task."):
+            raise SemtorchError(f"{key}={text} is a sweep. Add -m.")
+        if sweep and found[1] != "choice":
+            return text
+        text = found[2] if sweep else text
+    if not sweep:
+        choices = [text]
+    elif text.startswith("["):
+        choices = re.findall(r"\[(?:[^][]|\[[^][]*])*]", text) or [text]
+    else:
+        choices = items_of(text) or [""]
+    if key.startswith(("logger.", "callbacks.")):  # they have no schema, so Hydra has to find the numbers
+        return ",".join(
+            choice if re.fullmatch(r"[\w.+-]+", choice, re.ASCII) else _text(choice, keys) for choice in choices
+        )
+    return ",".join(_text(choice, keys) for choice in choices)
 
 
-def _items(text: str) -> list[str]:
+def names_a_path(key: str, text: str) -> bool:
+    """A file that exists is no list and no interpolation, whatever its name."""
+    takes_files = key.endswith(("path", ".counts", ".words", "checkpoint"))
+    return takes_files and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111 (they never raise)
+
+
+def _text(text: str, keys: Sequence[str]) -> str:
+    """`${...}` is an interpolation where it names a setting or a resolver, and else part of the text."""
+    interpolates = any(
+        OmegaConf.has_resolver(name) or name in ("now", "hydra")
+        if end == ":"
+        else name in keys or name.startswith(_OPEN_SECTIONS)
+        for name, end in _INTERPOLATION.findall(text)
+    )
+    return quoted(text if interpolates else without_interpolation(text))
+
+
+def items_of(text: str) -> list[str]:
     """`[a,b]`, `a,b` or `["a,1",b,'c d']`. A quote counts only around a whole item."""
     inner = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     items = []
@@ -129,7 +148,5 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in items]
 
 
-def quoted(value: str | list[Any]) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(quoted, value))}]"
-    return QuotedString(value, Quote.single).with_quotes()
+def quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

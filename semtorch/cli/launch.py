@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import math
 import os
 import re
 import sys
@@ -10,55 +11,74 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException, ValidationError
 
-from semtorch.cli.arguments import CONF, group_choices, is_sweep, quoted, to_overrides, typed_values
+from semtorch.cli.arguments import is_sweep, quoted, to_overrides
+from semtorch.cli.configs import CONF, group_choices, register_configs
+from semtorch.cli.values import Request, explain_validation, read_values
 from semtorch.errors import SemtorchError
+from semtorch.models.registry import MODELS, settings_of_model
+from semtorch.own_files import CONFIG, MANIFEST
+from semtorch.run.keywords import setting_keys
+from semtorch.settings import without_interpolation
+
+if TYPE_CHECKING:
+    from semtorch.cli.sweeps import Sweep
 
 _NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-# Hydra only composes and sweeps: the folders and the printing are ours.
+# A run has its own config.yaml and prints for itself, so Hydra makes no folder and no log unless it is asked to.
 _QUIET_HYDRA = ["hydra.output_subdir=null", "hydra.run.dir=.", "hydra/job_logging=none", "hydra/hydra_logging=none"]
+_USUAL_OBJECTIVES = ("spearman", "accuracy", "f1", "average_precision", "loss")
 
 
-Job = Callable[[dict[str, Any], bool], dict[str, Any] | None]  # from the values, and whether in a sweep, to figures
+class Program(NamedTuple):
+    name: str  # of its file in conf/
+    usage: str
+    groups: tuple[str, ...]
+    job: Callable[[Request], dict[str, Any] | None]  # it returns its figures
+    own_keys: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()  # the prefixes of settings that it does not take
+
+    def settings(self) -> list[str]:
+        return [*self.own_keys, *(key for key in setting_keys() if not key.startswith(self.lacks)), "objective"]
 
 
-def launch(name: str, usage: str, types: dict[str, Any], groups: tuple[str, ...], job: Job) -> None:
-    """Compose `conf/<name>.yaml` with the arguments, and call `job` with the result as plain values."""
+def launch(program: Program) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
-    if {"-h", "--help"} & set(sys.argv[1:]):
-        print(_help(usage, types, groups))
+    arguments = sys.argv[1:]
+    if {"-h", "--help"} & set(arguments):
+        print(_help(program))
         return
     # The libraries bring a million objects that are never garbage. Looking through them would take two seconds.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(_skip_last_collection)
     with _short_errors(), ExitStack() as stack:
-        arguments = sys.argv[1:]
-        sys.argv[1:] = [*to_overrides(arguments, types, groups), *_QUIET_HYDRA]
+        flags, overrides = to_overrides(arguments, program.settings(), program.groups)
+        _check_saved_configs(flags)
+        sys.argv[1:] = [*flags, *_QUIET_HYDRA, *overrides]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come to us, unprinted
-        compose = hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")
-        if not is_sweep(arguments):
-            compose(lambda config: _run(job, None, config))()
+        register_configs()
+        compose = hydra.main(config_path=str(CONF), config_name=program.name, version_base="1.3")
+        if not is_sweep(arguments) or {"--cfg", "-c"} & set(flags):
+            compose(lambda config: _run_alone(program, config))()
             return
         from semtorch.cli import sweeps
-        from semtorch.run.folder import reserving
 
-        typed = [argument.lstrip("+") for argument in arguments]
-        outs = [Path(a[4:]) for a in typed if a.startswith("out=") and a != "out=null" and "," not in a]
-        folder = outs[-1].expanduser() if outs else stack.enter_context(reserving(Path("runs", "sweep")))
-        sweeps.open_sweep(folder)
-        sys.argv += [f"hydra.sweep.dir={quoted(str(folder / sweeps.RECORDS))}", "hydra.sweep.subdir=."]
+        sweep = stack.enter_context(sweeps.start_sweep(arguments))
+        folder = sweep.folder
+        records = quoted(without_interpolation(str(folder / sweeps.RECORDS)))
+        sys.argv += [f"hydra.sweep.dir={records}", "hydra.sweep.subdir=."]
         try:
-            compose(lambda config: _run(job, folder, config))()
+            compose(lambda config: _run_in_sweep(program, sweep, config))()
         finally:
             sweeps.compare_jobs(folder)
         sweeps.check_jobs(folder)
@@ -69,42 +89,87 @@ def _skip_last_collection() -> None:
         gc.freeze()
 
 
-def _run(job: Job, sweep: Path | None, config: DictConfig) -> None:
+def _check_saved_configs(flags: list[str]) -> None:
+    """A run may come from a stranger, and Hydra imports what a config names under `hydra`, `logger` or `callbacks`."""
+    for folder in (Path(flag.rpartition("=")[2]) for flag in flags):
+        if (folder / MANIFEST).is_file() and (folder / CONFIG).is_file():
+            saved = {key.partition(".")[0] for key in setting_keys()} - {"logger", "callbacks"}
+            if others := [str(key) for key in OmegaConf.load(folder / CONFIG) if key not in saved]:
+                raise SemtorchError(f"{folder / CONFIG} has {others[0]}, which no run saves. Delete that part.")
+
+
+def _typed() -> dict[str, str]:
+    """This job's overrides, as a user would type them."""
+    overrides = OverridesParser.create().parse_overrides(list(HydraConfig.get().overrides.task))
+    return {
+        override.key_or_group: str(value).replace("'", "") if isinstance(value, list) else str(value)
+        for override in overrides
+        if (value := override.value()) is not None
+    }
+
+
+def _request(config: DictConfig, sweep: "Sweep | None") -> Request:
+    typed = [re.sub(r"^\+*|=.*", "", override, flags=re.DOTALL) for override in HydraConfig.get().overrides.task]
+    values = read_values(config, typed)
+    objective = values.pop("objective", None)
+    if sweep is None:
+        return Request(values, typed, objective)
+    swept = str(HydraConfig.get().sweeper.get("params") or "")
+    return Request(values, typed, objective, True, sweep.models or (list(MODELS) if "'model'" in swept else []))
+
+
+def _run_alone(program: Program, config: DictConfig) -> None:
     with _short_errors():
-        if "data" in config and OmegaConf.is_missing(config.data, "path"):
-            raise SemtorchError("This experiment runs on your copy of its texts. Add data.path=FILE or FOLDER.")
-        values: Any = OmegaConf.to_container(config)  # not resolved: a ${...} in a path or a word stays text
-        if HydraConfig.get().mode == RunMode.MULTIRUN and values.get("out"):
-            from semtorch.cli.sweeps import check_no_run
-
-            check_no_run(Path(values["out"]).expanduser())  # a run's own config.yaml names that run
-            values["out"] = str(Path(values["out"], str(HydraConfig.get().job.num)))
-        if sweep is None:
-            job(values, False)
-        else:
-            _run_in_sweep(job, sweep, values)
+        request = _request(config, None)
+        if not request.values.get("out") and (folder := HydraConfig.get().run.dir) != ".":
+            request.values["out"] = folder
+        program.job(request)
 
 
-def _run_in_sweep(job: Job, sweep: Path, values: dict[str, Any]) -> None:
-    from semtorch.cli.sweeps import record_failure, record_success
+def _run_in_sweep(program: Program, sweep: "Sweep", config: DictConfig) -> float:
+    """Returns the job's objective. A job that fails gives NaN, and the others go on."""
+    from semtorch.cli import sweeps
 
-    number, settings = HydraConfig.get().job.num, typed_values(list(HydraConfig.get().overrides.task))
+    number = HydraConfig.get().job.num
+    settings = _typed()
     print(f"\nJob {number}: {' '.join(f'{key}={value}' for key, value in settings.items())}")
-    record_failure(sweep, number, settings, "It did not finish.")  # which stands if the job is killed
-    try:
-        outcome = job(values, True)
-    except Exception as error:  # the other jobs go on
-        if (message := _explain(error)) is None:
-            traceback.print_exc()
-        print(f"Error: {message or repr(error)}", file=sys.stderr)
-        record_failure(sweep, number, settings, message or repr(error))
-    else:
-        record_success(sweep, number, settings, outcome)
+    if str(OmegaConf.select(config, "report.quotes")).lower() == "false":
+        settings = sweeps.without_filter_values(sweep.folder, settings)
+    sweeps.record_failure(sweep.folder, number, settings, "It did not finish.")  # which stands if the job is killed
+    with _short_errors():
+        try:
+            request = _request(config, sweep)
+            request.values["out"] = sweeps.job_folder(request.values.get("out"), settings.get("out"), sweep, number)
+            outcome = program.job(request)
+            objective = math.nan if outcome is None else _objective(request.objective, outcome)
+        except Exception as error:
+            if (message := _explain(error)) is None:
+                traceback.print_exc()
+            print(f"Error: {message or repr(error)}", file=sys.stderr)
+            sweeps.record_failure(sweep.folder, number, settings, message or repr(error))
+            return math.nan
+    sweeps.record_success(sweep.folder, number, settings, outcome)
+    return objective
+
+
+def _objective(name: str | None, outcome: dict[str, Any]) -> float:
+    figures = {key: float(value) for key, value in outcome.items() if isinstance(value, int | float)}
+    if name is None:
+        return next((figures[key] for key in _USUAL_OBJECTIVES if key in figures), math.nan)
+    if name not in figures:
+        raise SemtorchError(f"objective={name} is no figure of this job. Choose one of: {', '.join(figures)}.")
+    return figures[name]
 
 
 def _explain(error: Exception) -> str | None:
     """None for a fault of ours, which keeps its traceback."""
-    if isinstance(error, SemtorchError | OmegaConfBaseException | HydraException):
+    if isinstance(error, HydraException) and isinstance(error.__cause__, SemtorchError | ValidationError):
+        error = error.__cause__
+    if isinstance(error, ValidationError):
+        return explain_validation(error)
+    if isinstance(error, OmegaConfBaseException):
+        return str(error).partition("\n")[0] + (f" (in {error.full_key})." if error.full_key else "")
+    if isinstance(error, SemtorchError | HydraException):
         return str(error)
     if type(error).__module__.startswith("submitit"):
         cause = textwrap.shorten(str(error), 400)
@@ -131,12 +196,16 @@ def _short_errors() -> Iterator[None]:
         sys.exit(f"Error: {message}")
 
 
-def _help(usage: str, types: dict[str, Any], groups: tuple[str, ...]) -> str:
-    choices = [f"  {group}={'|'.join(group_choices(group))}" for group in groups]
-    keys = ", ".join(key for key in types if not key.endswith(".name"))
-    settings = textwrap.fill(keys, 100, initial_indent="  ", subsequent_indent="  ")
-    program = Path(sys.argv[0]).name
-    command = f"python {program}" if program.endswith(".py") else program
-    return "\n".join(
-        [usage.replace("PROGRAM", command), "Choices:", *choices, "", "Settings (docs/settings.md):", settings]
+def _help(program: Program) -> str:
+    def lines(text: str) -> str:
+        return textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="      ")
+
+    script = Path(sys.argv[0]).name
+    usage = program.usage.replace("PROGRAM", f"python {script}" if script.endswith(".py") else script)
+    choices = [lines(f"{group}={' | '.join(group_choices(group))}") for group in program.groups]
+    shared = lines(
+        ", ".join(key for key in program.settings() if not key.startswith("model.") and key not in program.groups)
     )
+    of_models = [lines(f"{name}: {', '.join(settings_of_model(name)) or 'none'}") for name in MODELS]
+    parts = ["Choices:", *choices, "", "Settings (docs/settings.md):", shared, "", "model.* settings:", *of_models]
+    return "\n".join([usage, *parts])

@@ -1,16 +1,30 @@
 """A sweep's folder and its comparison table. Jobs may run on other machines, so each leaves its row in a file."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from hydra.core.utils import setup_globals
+from omegaconf import OmegaConf
 
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json, write_csv, write_json
+from semtorch.models.registry import MODELS
 from semtorch.own_files import SWEEP_RECORDS, SWEEP_TABLE
-from semtorch.run.folder import holds_training, is_run
+from semtorch.run.folder import holds_training, is_run, reserving
 
 TABLE = SWEEP_TABLE
 RECORDS = SWEEP_RECORDS  # the rows, and the launcher's files
+_BEST = "optimization_results.yaml"  # which an optimising sweeper writes
 _SHOWN_COLUMNS = 12
+
+
+class Sweep(NamedTuple):
+    folder: Path
+    is_named: bool  # by the user
+    models: list[str]  # where it goes over several
 
 
 def check_no_run(folder: Path) -> None:
@@ -18,12 +32,54 @@ def check_no_run(folder: Path) -> None:
         raise SemtorchError(f"{folder} is a run, and a sweep needs a folder of its own. Give another out=.")
 
 
-def open_sweep(folder: Path) -> None:
+@contextmanager
+def start_sweep(arguments: list[str]) -> Iterator[Sweep]:
+    """Its folder is `out`, else `hydra.sweep.dir`, else a new one. An `out` that differs by job is that job's."""
+    typed = {key.lstrip("+"): value for key, _, value in (argument.partition("=") for argument in arguments)}
+    out, named = typed.get("out", "null"), typed.get("hydra.sweep.dir")
+    if out != "null" and not re.search(r",|\$\{", out):
+        named = out
+    elif named:
+        setup_globals()
+        named = str(OmegaConf.create({"folder": named}).folder)  # it may have ${now:...}
+    with nullcontext(Path(named).expanduser()) if named else reserving(Path("runs", "sweep")) as folder:
+        _open_sweep(folder)
+        yield Sweep(folder, named is not None, _swept_models(typed))
+
+
+def _swept_models(typed: dict[str, str]) -> list[str]:
+    for key in ("model", "model.name", "model.contexts"):
+        if re.search("[,(]", typed.get(key, "")):
+            named = re.findall(r"\w+", typed[key].removeprefix("choice("))
+            return named if named and set(named) <= set(MODELS) else list(MODELS)
+    return []
+
+
+def job_folder(out: str | None, as_written: str | None, sweep: Sweep, number: int) -> str | None:
+    """None leaves the choice to the job."""
+    if out is None:
+        return str(sweep.folder / str(number)) if sweep.is_named else None
+    if re.search(r"(?<!\\)\$\{", as_written or ""):
+        return out
+    check_no_run(Path(out).expanduser())  # a run's own config.yaml names that run
+    return str(Path(out, str(number)))
+
+
+def without_filter_values(folder: Path, settings: dict[str, str]) -> dict[str, str]:
+    """For `report.quotes=false`. Hydra's own record of the sweep has them too."""
+    from semtorch.corpus.filters import concealed_filter
+
+    (folder / RECORDS / "multirun.yaml").unlink(missing_ok=True)
+    return {key: concealed_filter(value) if key == "data.filter" else value for key, value in settings.items()}
+
+
+def _open_sweep(folder: Path) -> None:
     """The rows of finished runs stay, as their folders do."""
     check_no_run(folder)
     if (folder / TABLE).exists() and not (folder / RECORDS).is_dir():
         raise SemtorchError(f"{folder / TABLE} exists, and no sweep wrote it. Choose another out=.")
     (folder / RECORDS).mkdir(parents=True, exist_ok=True)
+    (folder / RECORDS / _BEST).unlink(missing_ok=True)
     for path in (folder / RECORDS).glob("job-*.json"):
         job = read_json(path)
         if "error" in job["outcome"] or not is_run(folder / str(job["job"])):
@@ -64,6 +120,9 @@ def compare_jobs(folder: Path) -> None:
     write_csv(folder / TABLE, pd.concat([numbers, settings.map(_as_number), outcomes], axis=1))
     shown = pd.concat([numbers, settings, outcomes.drop(columns="error", errors="ignore")], axis=1)
     print(f"\n{as_text(shown.iloc[:, :_SHOWN_COLUMNS])}\nThe whole table is {folder / TABLE}.")
+    if (folder / RECORDS / _BEST).exists():
+        best = OmegaConf.load(folder / RECORDS / _BEST)
+        print(f"The sweeper's result:\n{OmegaConf.to_yaml(best).replace('++', '')}")
 
 
 def check_jobs(folder: Path) -> None:

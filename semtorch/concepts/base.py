@@ -20,7 +20,9 @@ class Base(ConceptualVectors):
 
     def antonymy(self, a: Any, b: Any, context: Item | None = None) -> pd.DataFrame:
         """For two words or two lists: a `score` (antonyms from .5), its `kind`, and the opposed `concepts`."""
-        return self._opposites.of_pairs(*([side] if isinstance(side, str) else side for side in (a, b)), context)
+        firsts = [a] if isinstance(a, str) else a
+        seconds = [b] if isinstance(b, str) else b
+        return self._opposites.of_pairs(firsts, seconds, context)
 
     def opposites(self, word: str, context: Item | None = None, topn: int = 10) -> pd.DataFrame:
         """The same for the best opposites in the whole vocabulary: `base.opposites("light", "weight")`."""

@@ -11,7 +11,7 @@ from semtorch.corpus.assignment import LEFT_OUT, assign
 from semtorch.corpus.dates.periods import Span, spans_from_edges
 from semtorch.corpus.store.build import open_store
 from semtorch.corpus.store.store import Store
-from semtorch.errors import SemtorchError
+from semtorch.errors import SemtorchError, listed
 from semtorch.settings import DataSettings
 
 _COUNTING_TOKENS = 1 << 21
@@ -31,6 +31,9 @@ class Corpus:
     left_out: dict[str, int] = field(default_factory=dict)  # documents, by reason
     left_out_examples: dict[str, list[str]] = field(default_factory=dict)
     first_context: int = 0  # above 0, the words from here on are only contexts, and the others never are
+
+    def __repr__(self) -> str:
+        return f"Corpus({self.period_sizes.sum():,} tokens, {len(self.words):,} words, periods {listed(self.periods)})"
 
     @classmethod
     def open(

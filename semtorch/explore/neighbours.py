@@ -33,7 +33,7 @@ def neighbours(study: Study, words: str | Sequence[str], topn: int = 10) -> pd.D
 
 
 def _require_all_words(study: Study) -> None:
-    if study.header["kind"] == "contextual":
+    if study.usages is not None:
         raise SemtorchError(
             "A contextual run has vectors only for its targets, so it knows no word's neighbours. "
             "Use task=collocates or task=pair, or a run of another model."

@@ -32,7 +32,7 @@ def _remember(method: Callable[[Any, int], Any]) -> Callable[[Any, int], Any]:
     return remembering
 
 
-@dataclass
+@dataclass(repr=False)
 class Study:
     vectors: PeriodVectors
     header: dict[str, Any]

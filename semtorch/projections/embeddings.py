@@ -14,7 +14,6 @@ from semtorch.corpus.readers.archives import Archive, is_archive
 from semtorch.downloads import Resource, download
 from semtorch.errors import SemtorchError
 from semtorch.files import cache_folder, replacing
-from semtorch.settings import ModelSettings
 from semtorch.vectors.importing import read_vectors
 from semtorch.vectors.search import dense
 from semtorch.vectors.word_vectors import WordVectors
@@ -75,6 +74,6 @@ def encoder_vectors(name: str, phrases: list[str], compute: Compute) -> np.ndarr
     """The mean of a phrase's subwords at the last layer, which is what sentence encoders are trained for."""
     from semtorch.models.contextual.encoder import Encoder
 
-    encoder = Encoder(name, ModelSettings(marks=""), compute, last_layer=True)
+    encoder = Encoder(name, compute, marks="", last_layer=True)
     with compute.torch_threads():
         return encoder.embed(pd.DataFrame({"text": phrases, "start": 0, "end": list(map(len, phrases))})).astype(float)

@@ -3,29 +3,7 @@
 from typing import Any
 
 from semtorch.corpus.filters import read_conditions
-
-_SKIP_GRAM = (
-    "skip-gram with negative sampling (Mikolov et al. 2013; {dim} dimensions, window {window}, {negatives} negatives, "
-    "subsampling {sample}, {epochs} epochs, learning rate {learning_rate})"
-)
-_COUNTS = "{weighting} weights of co-occurrence (window {window}, smoothing {smoothing}, shift {shift})"
-_ALIGNED = "aligned by orthogonal Procrustes"
-_FRAMES = {
-    "ngrams": "wildcard {ngram}-grams",
-    "arcs": "dependency arcs",
-    "frames": "dependency frames",
-    "disjuncts": "Link Grammar disjuncts",
-}
-_MODELS = {
-    "joint": f"were trained for all periods together, with shared context vectors, by {_SKIP_GRAM}",
-    "sgns": f"were trained for each period by {_SKIP_GRAM}, and {_ALIGNED}",
-    "ppmi": f"were each period's {_COUNTS}",
-    "svd": f"were the SVD ({{dim}} dimensions, power {{power}}) of each period's {_COUNTS}, {_ALIGNED}",
-    "contextual": "came from layer {layer} of {encoder}, for up to {uses} uses of each word in each period",
-    "vectors": f"were trained elsewhere, and {_ALIGNED}",
-    "features": "were each period's {weighting} weights of the frames in which a word stood",
-    "custom": f"were trained for each period by {{function}}, and {_ALIGNED}",
-}
+from semtorch.models.registry import saved_model
 
 
 def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any], quotes: bool) -> str:
@@ -37,11 +15,7 @@ def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any], quotes: b
     ]
     if header["store"]:
         sentences += _on_the_texts(header, metrics, quotes)
-    model = settings["model"] | {"encoder": _without_folders(settings["model"]["encoder"] or "")}
-    sentences.append(f"Word vectors {_MODELS[header['kind']].format(**model)}.")
-    if metrics.get("frames"):
-        kind_of_frame = _FRAMES[model["contexts"] or "ngrams"].format(**model)
-        sentences.append(f"In place of a window, their contexts were {metrics['frames']:,} {kind_of_frame}.")
+    sentences.append(saved_model(settings["model"]).describe(metrics))
     if metrics.get("scored_words"):
         enough = f"at least {settings['change']['min_count']} uses" if header["store"] else "a vector"
         sentences.append(
@@ -57,12 +31,6 @@ def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any], quotes: b
             "(Benjamini and Hochberg 1995)."
         )
     return " ".join([*sentences, f"The random seed was {settings['seed']}."])
-
-
-def _without_folders(encoder: str) -> str:
-    """A hub's name has one slash, and a local folder is known by its last part."""
-    parts = encoder.replace("\\", "/").rstrip("/").split("/")
-    return encoder if len(parts) == 2 and parts[0] not in ("", "~", ".") else parts[-1]
 
 
 def _on_the_texts(header: dict[str, Any], metrics: dict[str, Any], quotes: bool) -> list[str]:

@@ -1,38 +1,66 @@
-"""`model=concepts`: learning a base, saving it and loading it. docs/formats.md describes the files."""
+"""From a dictionary and a thesaurus to a saved base of concepts."""
 
 import logging
+import os
 import time
-from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from semtorch import own_files
 from semtorch.compute import Compute
 from semtorch.concepts.algebra import Space
 from semtorch.concepts.base import Base
-from semtorch.concepts.dictionary import Dictionary, read_dictionary
+from semtorch.concepts.dictionary import read_dictionary
 from semtorch.concepts.graph import Graph, lexicon_of
 from semtorch.concepts.learning import STABLE, Learner, learn
-from semtorch.concepts.lexicon import Lexicon
-from semtorch.concepts.thesaurus import Thesaurus, read_thesaurus
+from semtorch.concepts.thesaurus import read_thesaurus
 from semtorch.errors import SemtorchError
-from semtorch.files import read_json, replacing, write_csv, write_json
-from semtorch.run import folder as layout
-from semtorch.run.header import describe_run, finish_folder
-from semtorch.settings import TrainSettings
+from semtorch.models.concepts import Concepts
+from semtorch.models.interface import TrainSettings
+from semtorch.run.announcing import announcing
+from semtorch.run.destination import Destination
+from semtorch.run.keywords import settings_from
+from semtorch.run.loading import load_concepts
+from semtorch.run.saved_concepts import write_base
 
 log = logging.getLogger(__name__)
 
-_THESAURUS_TABLES, _DICTIONARY_TABLES = ("concepts", "oppositions", "entries"), ("senses", "members", "links")
+
+def learn_concepts(
+    dictionary: object = None,
+    *,
+    thesaurus: object = None,
+    out: str | os.PathLike[str] | None = None,
+    **settings: object,
+) -> Base:
+    """Learn a conceptual vector for each sense of a dictionary. Without arguments, it downloads WordNet and Roget.
+
+    `dictionary` is WordNet's folder or a table of definitions, and `thesaurus` a file or a table. The other keywords
+    are the settings of docs/concepts.md, such as `links=False`. With `out`, the base is saved there.
+    """
+    job = settings_from({"model": Concepts.name, "path": dictionary, "thesaurus": thesaurus, "out": out, **settings})
+    assert isinstance(job.model, Concepts)
+    with announcing(job.trainer.progress), Destination(job) as destination:
+        destination.check()
+        return learn_and_save(job.model, job, destination)
 
 
-def learn_base(settings: TrainSettings, earlier: Base | None) -> Base:
+def learn_and_save(model: Concepts, settings: TrainSettings, destination: Destination) -> Base:
+    earlier = load_concepts(model.base) if isinstance(model.base, str | Path) else model.base
+    if not isinstance(earlier, Base | None):
+        raise SemtorchError("model.base is not a base of concepts. Give a run of model=concepts.")
+    base = _learn_base(model, settings, earlier)
+    if claim := destination.claim():
+        write_base(base, claim, settings)
+        base.path = destination.path
+    return base
+
+
+def _learn_base(model: Concepts, settings: TrainSettings, earlier: Base | None) -> Base:
     """With an `earlier` base, the definitions are added to it, and learning goes on from its vectors."""
-    started, model, compute = time.perf_counter(), settings.model, Compute.of(settings)
+    started = time.perf_counter()
+    compute = Compute.of(settings)
     if earlier and (model.thesaurus is not None or settings.data.path is None):
         raise SemtorchError("model.base keeps its own thesaurus, and needs data.path=TABLE with the new definitions.")
     if isinstance(settings.data.path, list | tuple):
@@ -80,45 +108,4 @@ def learn_base(settings: TrainSettings, earlier: Base | None) -> Base:
         senses,
         links,
         metrics | {"moves": moves, "learning_seconds": time.perf_counter() - started},
-    )
-
-
-def write_base(base: Base, claim: layout.Claim, settings: TrainSettings) -> None:
-    parts = claim.results / own_files.BASE
-    for owner, names in ((base.thesaurus, _THESAURUS_TABLES), (base.dictionary, _DICTIONARY_TABLES)):
-        for name in names:
-            with replacing(parts / f"{name}.parquet") as scratch:
-                getattr(owner, name).to_parquet(scratch, index=False)
-    for name, rows in (vars(base.graph) | {"activations": base.senses}).items():
-        with replacing(parts / f"{name}.npz") as scratch, scratch.open("wb") as stream:
-            sparse.save_npz(stream, sparse.csr_array(rows[None] if rows.ndim == 1 else rows), compressed=False)
-    write_json(parts / "words.json", {"words": base.lexicon.words, "inflections": base.dictionary.inflections})
-    write_csv(claim.results / own_files.COHERENCE, base.coherence())
-    in_memory: dict[str, Any] = {
-        name: f"<{type(value).__name__}>"
-        for name in ("thesaurus", "base")
-        if not isinstance(value := getattr(settings.model, name), str | Path | None)
-    }
-    header = describe_run(replace(settings, model=replace(settings.model, **in_memory)))
-    finish_folder(claim, header | {"parts": {"base": {"links": base.links}}}, base.metrics)
-
-
-def load_base(folder: Path, header: dict[str, Any]) -> Base:
-    def rows(name: str) -> sparse.csr_array:
-        loaded = sparse.csr_array(sparse.load_npz(parts / f"{name}.npz"))
-        loaded.check_format()  # SciPy trusts indices blindly
-        return loaded
-
-    parts = folder / own_files.BASE
-    tables = {name: pd.read_parquet(parts / f"{name}.parquet") for name in (*_THESAURUS_TABLES, *_DICTIONARY_TABLES)}
-    words, matrices = read_json(parts / "words.json"), {field.name: rows(field.name) for field in fields(Graph)}
-    return Base(
-        Thesaurus(*(tables[name] for name in _THESAURUS_TABLES)),
-        Dictionary(tables["senses"], tables["members"], tables["links"], words["inflections"]),
-        Lexicon(words["words"], words["inflections"]),
-        Graph(**matrices | {"rarity": matrices["rarity"].toarray()[0]}),
-        rows("activations"),
-        header["parts"]["base"]["links"],
-        read_json(folder / own_files.METRICS),
-        folder,
     )

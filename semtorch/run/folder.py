@@ -13,8 +13,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semtorch.errors import SemtorchError
-from semtorch.files import read_json, remove_scratch, write_json
-from semtorch.own_files import CHECKPOINT, MANIFEST, RUN_FORMAT, TERMS, UNFINISHED, files_of_run, possible_files
+from semtorch.files import read_json, remove_scratch, write_config, write_json
+from semtorch.own_files import (
+    CHECKPOINT,
+    CONFIG,
+    MANIFEST,
+    METRICS,
+    REPORT,
+    RUN_FORMAT,
+    TERMS,
+    UNFINISHED,
+    files_of_run,
+    is_unfinished,
+)
 
 FORMAT, FORMAT_VERSION = RUN_FORMAT, 3
 _LOCK = ".lock"
@@ -28,6 +39,7 @@ class FolderTakenError(SemtorchError):
 class Claim(NamedTuple):
     results: Path  # the folder to write them in
     checkpoint: Path
+    written: Sequence[str]  # the files that the run may have
     terms: str  # a name for the list of split terms that no file of the user's has
 
 
@@ -62,17 +74,17 @@ def holds_training(folder: Path) -> bool:
     return (folder / MANIFEST).exists() or (folder / UNFINISHED).exists()
 
 
-def check_writable(folder: Path, kind: str, overwrite: bool, inputs: Sequence[Path] = ()) -> None:
-    """Refuse a folder in which a run of this kind would replace a finished one, an input, or a file not ours."""
+def check_writable(folder: Path, written: Sequence[str], overwrite: bool, inputs: Sequence[Path] = ()) -> None:
+    """Refuse a folder in which the `written` files would replace a finished run, an input, or a file not ours."""
     if folder.exists() and not folder.is_dir():
         raise FolderTakenError(f"{folder} is a file. Choose a folder for out=.")
     finish_replacing(folder)
-    written, own = possible_files(kind), _own_files(folder)
+    own = _own_files(folder)
     if is_run(folder) and not overwrite:
         raise FolderTakenError(f"{folder} already holds a run. Choose another out=, or add overwrite=true.")
     if not is_run(folder) and CHECKPOINT in own and not (CHECKPOINT in written or overwrite):
         raise FolderTakenError(f"{folder} holds an unfinished run. Choose another out=, or add overwrite=true.")
-    _check_room(folder, written, own)
+    _check_room(folder, written if is_unfinished(folder) else [*written, UNFINISHED], own)
     for name in own:
         if not name.endswith(".txt") and _is_among(folder / name, inputs):
             raise FolderTakenError(
@@ -85,7 +97,9 @@ def check_writable(folder: Path, kind: str, overwrite: bool, inputs: Sequence[Pa
 
 
 def _own_files(folder: Path) -> list[str]:
-    names = files_of_run(folder / MANIFEST) or [CHECKPOINT] * (folder / UNFINISHED).exists()
+    names = files_of_run(folder / MANIFEST)
+    if not names and is_unfinished(folder):
+        names = [CHECKPOINT]
     return [name for name in names if (folder / name).is_file()]
 
 
@@ -113,7 +127,11 @@ def _in_use(path: Path) -> FolderTakenError:
 
 @contextmanager
 def claim(
-    folder: Path, kind: str, job: dict[str, Any] | None = None, overwrite: bool = False, inputs: Sequence[Path] = ()
+    folder: Path,
+    written: Sequence[str],
+    job: dict[str, Any] | None = None,
+    overwrite: bool = False,
+    inputs: Sequence[Path] = (),
 ) -> Iterator[Claim]:
     """Hold a folder for one job. A checkpoint of the same job is kept, to resume from.
 
@@ -121,7 +139,7 @@ def claim(
     """
     from filelock import FileLock, Timeout
 
-    check_writable(folder, kind, overwrite, inputs)
+    check_writable(folder, written, overwrite, inputs)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / _LOCK).acquire(timeout=0)
@@ -129,7 +147,7 @@ def claim(
         raise FolderTakenError(f"Another run is writing to {folder}. Wait for it, or choose another out=.") from None
     with lock:
         _move_in(folder)
-        check_writable(folder, kind, overwrite, inputs)
+        check_writable(folder, written, overwrite, inputs)
         training = folder / _NEW if is_run(folder) else folder
         _prepare_training(training, job, overwrite)
         for leftover in (folder / _NEW).rglob("*"):
@@ -139,7 +157,7 @@ def claim(
         names = (f"{path.name}.txt" for path in numbered(Path(Path(TERMS).stem)))
         terms = next(name for name in names if name in own or not os.path.lexists(folder / name))
         try:
-            yield Claim(folder / _NEW, training / CHECKPOINT, terms)
+            yield Claim(folder / _NEW, training / CHECKPOINT, written, terms)
         finally:
             _move_in(folder)
 
@@ -168,6 +186,19 @@ def _release_inputs(folder: Path, inputs: Sequence[Path]) -> list[str]:
     return kept
 
 
+def finish_results(claim: Claim, header: dict[str, Any], metrics: dict[str, Any]) -> None:
+    """Once the parts are on disk. The manifest comes last, lists them, and makes the folder a run."""
+    folder = claim.results
+    write_json(folder / METRICS, metrics)
+    write_config(folder / CONFIG, header["settings"])
+    written = {name for name in (*claim.written, claim.terms) if (folder / name).exists()}
+    written |= {MANIFEST, REPORT}.intersection(claim.written)
+    if CHECKPOINT in claim.written and claim.checkpoint.exists():
+        written.add(CHECKPOINT)
+    about = {"format": FORMAT, "format_version": FORMAT_VERSION, "files": sorted(written)}
+    write_json(folder / MANIFEST, header | about)
+
+
 def _move_in(folder: Path) -> None:
     """Put a whole new run in its place. It only renames until that is done, and can go on after a crash."""
     new, moving_in, moved_out = folder / _NEW, folder / _MOVING_IN, folder / _MOVED_OUT
@@ -185,11 +216,7 @@ def _move_in(folder: Path) -> None:
                 (folder / part).rmdir()
         new.rename(moving_in)
     if moving_in.exists():
-        _move(
-            _own_files(moving_in)[::-1],
-            moving_in,
-            folder,
-        )
+        _move(_own_files(moving_in)[::-1], moving_in, folder)
         (folder / UNFINISHED).unlink(missing_ok=True)
         shutil.rmtree(moving_in)
     if is_run(folder):

@@ -1,8 +1,7 @@
-"""A trained run: querying it, saving it and loading it. docs/formats.md describes the files."""
+"""A trained run: its tables, its queries, and saving it. docs/formats.md describes the files."""
 
-import logging
+import html
 import os
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,14 +12,14 @@ from semtorch import own_files
 from semtorch.corpus.dates.periods import find_period
 from semtorch.corpus.text.terms import as_dictionary
 from semtorch.corpus.text.tokenizer import Tokenizer
-from semtorch.errors import SemtorchError
-from semtorch.files import check_format, read_json, replacing, write_csv
+from semtorch.errors import SemtorchError, listed
+from semtorch.files import replacing, write_csv
+from semtorch.models.registry import saved_model
 from semtorch.report import privacy
 from semtorch.run import folder as layout
-from semtorch.run.header import finish_folder
-from semtorch.run.migrations import migrate_header, migrate_table
+from semtorch.run.migrations import migrate_table
 from semtorch.run.queries import Queries
-from semtorch.settings import ChangeSettings, ReportSettings, build_settings
+from semtorch.settings import ChangeSettings, DataSettings, ReportSettings, with_values
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.word_vectors import WordVectors
 
@@ -31,9 +30,15 @@ if TYPE_CHECKING:
     from semtorch.explore.study import Study
     from semtorch.vectors.usages import Usages
 
-log = logging.getLogger(__name__)
 
-_PART_FILES = {"scores": own_files.SCORES, "senses": own_files.SENSES, "usages": own_files.USAGES}
+PART_FILES = {
+    "scores": own_files.SCORES,
+    "senses": own_files.SENSES,
+    "usages": own_files.USAGES,
+    "curve": own_files.CURVE,
+}
+_SHOWN_WORDS = 10
+_SHOWN_COLUMNS = ["word", "change", "q_value", "shape", "change_point", "flags"]
 
 
 class Run(Queries):
@@ -46,17 +51,25 @@ class Run(Queries):
         metrics: dict[str, Any],
         parts: dict[str, Any],
         path: Path | None = None,
+        corpus: "Corpus | None" = None,
     ) -> None:
-        """`parts` holds the scores, senses and usages that the run has; a Path stands for one that is not yet read."""
+        """`parts` holds those of `PART_FILES` that the run has; a Path stands for one that is not yet read."""
         self.header, self.vectors, self.metrics, self.path = header, vectors, metrics, path
         vectors.tokenizer = Tokenizer.from_spec(header["tokenizer"])
         self._parts = {name: part for name, part in parts.items() if part is not None}
         self._by_period: dict[int, WordVectors] = {}
         self._study: Study | None = None
+        self._corpus = corpus
         self._texts_at: dict[str, Any] = {}
 
     def __repr__(self) -> str:
-        return f"Run({self.header['kind']}, {len(self.vectors.words):,} words, periods {self.periods})"
+        return f"Run({self.header['kind']}, {len(self.vectors.words):,} words, periods {listed(self.periods)})"
+
+    def _repr_html_(self) -> str:
+        """In a notebook, with the top of the list."""
+        top = self.changes().dropna(subset="change").head(_SHOWN_WORDS).filter(_SHOWN_COLUMNS)
+        table = top.dropna(axis=1, how="all").to_html(index=False, na_rep="", float_format="{:.3f}".format)
+        return f"<p>{html.escape(repr(self))}</p>{table}"
 
     @property
     def periods(self) -> list[str]:
@@ -76,15 +89,11 @@ class Run(Queries):
         return self._by_period[index]
 
     def _part(self, name: str) -> Any:
-        import pandas as pd
-
-        from semtorch.vectors.usages import Usages
-
         if isinstance(path := self._parts.get(name), Path):
             try:
-                self._parts[name] = Usages.load(path) if name == "usages" else migrate_table(pd.read_parquet(path))
+                self._parts[name] = _read_part(name, path)
             except (OSError, ValueError, EOFError) as error:
-                raise _damaged(path.parent, error) from None
+                raise damaged(path.parent, error) from None
         return self._parts.get(name)
 
     @property
@@ -95,7 +104,9 @@ class Run(Queries):
     def use_texts(self, path: Any = None, store: str | None = None) -> "Run":
         """Say where the run's texts, or their store's home, are now."""
         self._texts_at = {key: value for key, value in (("path", path), ("store", store)) if value is not None}
-        self._study = None
+        if self._texts_at:
+            self._study = None
+            self._corpus = None
         return self
 
     @property
@@ -107,18 +118,22 @@ class Run(Queries):
         return self._study
 
     def _open_corpus(self) -> "Corpus":
-        from semtorch.run.reopening import reopen_corpus, settings_of
+        from semtorch.run.saved_texts import reopen_corpus
 
-        return reopen_corpus(self, settings_of(self, self._texts_at).data, self.vectors)
+        if self._corpus is None:
+            settings = with_values(DataSettings(**self.settings["data"]), self._texts_at)
+            self._corpus = reopen_corpus(self.header, settings, self.vectors)
+        return self._corpus
 
     def changes(self) -> "pd.DataFrame":
         """The table of changes.csv. A checkpoint holds none, so there it comes from the vectors alone, untested."""
         if "scores" not in self._parts:
             from semtorch.change.scores.from_vectors import score_vectors
-            from semtorch.corpus.readers.word_lists import read_word_list
+            from semtorch.corpus.readers.word_lists import named_words
 
-            settings = build_settings(ChangeSettings, self.settings["change"])
-            changes = score_vectors(self.vectors, settings, read_word_list(settings.words))
+            settings = ChangeSettings(**self.settings["change"])
+            settings.words = named_words(settings.words, "change.words") or None
+            changes = score_vectors(self.vectors, settings)
             self._parts["scores"], self.header["change_method"] = changes.table, changes.method
         return self._part("scores").copy()
 
@@ -137,6 +152,12 @@ class Run(Queries):
             raise SemtorchError("This run has no senses. Train with model=contextual.")
         return self._part("senses").copy()
 
+    def training_curve(self) -> "pd.DataFrame":
+        """The table of metrics.csv: the loss, the learning rate and the speed in each step."""
+        if "curve" not in self._parts:
+            raise SemtorchError("This run has no training curve. Skip-gram runs have one since version 0.3.")
+        return self._part("curve").copy()
+
     def tables(self) -> dict[str, "pd.DataFrame"]:
         """Every table that the run has, by the name of its CSV file."""
         tables = {"changes": self.changes()}
@@ -147,7 +168,7 @@ class Run(Queries):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a run folder. It never replaces another run."""
         folder = Path(path).expanduser()
-        with layout.claim(folder, self.header["kind"]) as claim:
+        with layout.claim(folder, saved_model(self.settings["model"]).files) as claim:
             self.write(claim)
         self.path = folder
 
@@ -166,20 +187,16 @@ class Run(Queries):
         parts = {"vectors": run.vectors.save(folder / own_files.VECTORS)}
         for name in list(run._parts):
             parts[name] = {}
-            if name == "usages":
-                run._part(name).save(folder / _PART_FILES[name])
-            else:
-                with replacing(folder / _PART_FILES[name]) as scratch:
-                    run._part(name).to_parquet(scratch)
+            _write_part(name, run._part(name), folder / PART_FILES[name])
         if run.metrics.get("split_terms"):
             self.metrics["split_terms_file"] = claim.terms
             with replacing(folder / claim.terms) as scratch:
                 scratch.write_text(as_dictionary(self.vectors.tokenizer.terms, self.metrics["split_terms"]), "utf-8")
-        finish_folder(claim, self.header | {"parts": parts}, self.saved_metrics())
+        layout.finish_results(claim, self.header | {"parts": parts}, self.saved_metrics())
         self.report(folder / own_files.REPORT)  # last, so that nothing that goes wrong in it can cost the run
 
     def _without_quotes(self) -> "Run":
-        parts = {
+        parts = self._parts | {
             "scores": privacy.changes_without_quotes(self.changes()),
             "senses": privacy.senses_without_quotes(self.senses()) if "senses" in self._parts else None,
             "usages": self.usages and self.usages.without_text(),
@@ -190,68 +207,33 @@ class Run(Queries):
         """Write the HTML page. The keywords are `words`, `top` and `quotes`, in place of the run's own settings."""
         from semtorch.report.page import write_page
 
-        settings = build_settings(ReportSettings, self.settings.get("report", {}) | keywords, "report.")
+        settings = with_values(ReportSettings(), self.settings.get("report", {}) | keywords, "report.")
         settings.check()
         senses = self.senses() if "senses" in self._parts else None
         write_page(Path(path).expanduser(), self.study, self.metrics, senses, settings)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Open a run folder or a `.ckpt` file: a `Run`, or a `Base` for `model=concepts`. Nothing in it is run as code."""
-    path = Path(path).expanduser()
-    if path.is_file():
-        return _from_checkpoint(path)
-    if not path.exists():
-        raise SemtorchError(f"No such run folder or checkpoint: {path}. Check the path.")
-    layout.finish_replacing(path)
-    if not (path / own_files.MANIFEST).exists():
-        if (path / own_files.UNFINISHED).exists():
-            raise SemtorchError(
-                f"{path} has not finished training. Run its training command again to resume, "
-                f"or open {path / own_files.CHECKPOINT} for the vectors so far."
-            )
-        raise SemtorchError(
-            f"{path} is not a run folder: it has no {own_files.MANIFEST}. Give the folder that out= named."
-        )
-    try:
-        header = read_json(path / own_files.MANIFEST)
-        check_format(header, layout.FORMAT, layout.FORMAT_VERSION, path)
-        if header["kind"] == "concepts":
-            from semtorch.run.concepts import load_base
+def _read_part(name: str, path: Path) -> Any:
+    import pandas as pd
 
-            return load_base(path, header)
-        periods = [period["name"] for period in header["periods"]]
-        vectors = PeriodVectors.load(path / own_files.VECTORS, periods, header["parts"]["vectors"])
-        metrics = read_json(path / own_files.METRICS) if (path / own_files.METRICS).exists() else {}
-    except SemtorchError:
-        raise
-    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
-        raise _damaged(path, error) from None
-    parts = {name: path.absolute() / file for name, file in _PART_FILES.items() if name in header["parts"]}
-    return Run(migrate_header(header, header["format_version"]), vectors, metrics, parts, path)
+    from semtorch.vectors.usages import Usages
+
+    if name == "usages":
+        return Usages.load(path)
+    return pd.read_csv(path) if name == "curve" else migrate_table(pd.read_parquet(path))
 
 
-def load_run(path: str | os.PathLike[str]) -> Run:
-    """The same where only word vectors will do."""
-    if not isinstance(run := load(path), Run):
-        raise SemtorchError(f"{path} is a base of concepts, and has no word vectors. Give a run on texts.")
-    return run
+def _write_part(name: str, part: Any, path: Path) -> None:
+    if name == "usages":
+        part.save(path)
+    elif name == "curve":
+        write_csv(path, part)
+    else:
+        with replacing(path) as scratch:
+            part.to_parquet(scratch)
 
 
-def _damaged(folder: Path, error: Exception) -> SemtorchError:
+def damaged(folder: Path, error: Exception) -> SemtorchError:
     return SemtorchError(
         f"The run in {folder} is damaged ({error}). Copy it again, or use its {own_files.CHECKPOINT} if any."
-    )
-
-
-def _from_checkpoint(path: Path) -> Run:
-    from semtorch.models.skipgram.checkpoint import read_checkpoint, to_vectors
-
-    saved = read_checkpoint(path)
-    done, steps = saved["global_step"], saved["progress"]["steps"]
-    if done < steps:
-        log.warning("%s was saved at step %d of %d: its vectors are not fully trained.", path, done, steps)
-    header, vectors = to_vectors(saved["semtorch"], saved["state_dict"]["inputs"])
-    return Run(
-        migrate_header(header, saved["semtorch"]["format_version"]), vectors, {"loss": saved["progress"]["loss"]}, {}
     )

@@ -1,183 +1,146 @@
-"""From texts to a saved run."""
+"""`semtorch.train`, and what lies around the pipeline: further ranks, resuming, and runs that are finished."""
 
+import inspect
 import logging
-import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, get_overloads, overload
 
 from semtorch import own_files
-from semtorch.change.scores.from_texts import TextScorer
-from semtorch.change.scores.from_vectors import score_vectors
-from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.readers.sources import entry_names, path_entries
-from semtorch.corpus.readers.word_lists import named_words, read_word_list
-from semtorch.corpus.split_terms import find_split_terms
-from semtorch.errors import SemtorchError
-from semtorch.files import write_json
+from semtorch.models.concepts import Concepts
+from semtorch.models.header import describe_run, request_of
+from semtorch.models.interface import TrainSettings
+from semtorch.models.registry import DEFAULT_MODEL, settings_of_model
 from semtorch.models.skipgram.ranks import find_place
-from semtorch.run import folder as layout
-from semtorch.run import models
-from semtorch.run.announcing import announce_corpus, announcing
-from semtorch.run.header import describe_run, job_of, outcome_of
-from semtorch.run.reopening import settings_to_resume
-from semtorch.run.run import Run, load
-from semtorch.settings import SKIP_GRAM, TrainSettings
-from semtorch.vectors.importing import join_periods, read_vectors
+from semtorch.models.skipgram.settings import SkipGram
+from semtorch.run import folder
+from semtorch.run.announcing import announcing
+from semtorch.run.destination import Destination
+from semtorch.run.keywords import dotted, settings_from
+from semtorch.run.loading import load
+from semtorch.run.pipeline import fit, run_pipeline, with_word_lists
+from semtorch.run.run import Run
+from semtorch.run.saved_texts import settings_to_resume
+from semtorch.settings import ChangeSettings, DataSettings, JobSettings, TrainerSettings
+
+if TYPE_CHECKING:
+    from semtorch.concepts.base import Base
 
 log = logging.getLogger(__name__)
 
+_SHARED_SETTINGS = ("dim", "window", "negatives", "sample", "epochs", "weighting")
 
-def train(data: Any = None, **keywords: Any) -> Any:
+
+@overload
+def train(data: object = None, *, model: Literal["concepts"], **settings: object) -> "Base": ...  # type: ignore[overload-overlap]
+@overload
+def train(
+    data: object = None,
+    *,
+    periods: Sequence[object] | None = None,
+    period: str | None = None,
+    group: str | None = None,
+    text_column: str | None = None,
+    date_column: str | None = None,
+    filter: str | Mapping[str, object] | None = None,
+    language: str | None = None,
+    dictionary: str | Sequence[str] | None = None,
+    min_count: int = DataSettings.min_count,
+    model: str = DEFAULT_MODEL,
+    dim: int = SkipGram.dim,
+    window: int = SkipGram.window,
+    epochs: int | None = None,
+    words: str | Iterable[str] | None = None,
+    test: bool = ChangeSettings.test,
+    unit: str | None = None,
+    within: str | None = None,
+    accelerator: str = TrainerSettings.accelerator,
+    progress: bool = TrainerSettings.progress,
+    logger: object = None,
+    callbacks: object = None,
+    threads: int | None = None,
+    seed: int = JobSettings.seed,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = JobSettings.overwrite,
+    **settings: object,
+) -> Run: ...
+def train(data: object = None, **settings: object) -> "Run | Base | None":
     """Train word vectors for each period, and score how much each word changed.
 
-    `data` is a file, a folder, a list of those, a DataFrame or an iterable of documents; None is the bundled
-    State of the Union corpus.
+    Args:
+        data: a file, a folder, a list of those, a DataFrame or an iterable of documents. None is the bundled corpus.
+        periods: edges, as in `[1946, 1990, 2025]`. Without these, `period` or `group`, they are chosen from the data.
+        period: a calendar step, such as "10y", "1q" or "1m".
+        group: a column whose values are compared, in place of periods.
+        text_column, date_column: needed only where their names leave doubt.
+        filter: which documents to keep, as in `{"country": ["CHN", "IND"]}`.
+        language: a code such as "zh", or "lzh" for classical Chinese.
+        dictionary: terms to keep whole, or a file of them.
+        min_count: the uses that a word needs for a vector.
+        model: "joint", "sgns", "ppmi", "svd", "features", "contextual", "vectors" or "custom". For "concepts", see
+            `learn_concepts`.
+        dim, window, epochs: as in word2vec, for the models that have them. The epochs suit the size of the corpus.
+        words: the only words to score, or a file of them.
+        test, unit, within: whether to test the changes; what the test permutes; a column to compare within.
+        accelerator: "auto", "cpu" or "gpu".
+        progress: False prints only warnings.
+        logger, callbacks: Lightning's, for skip-gram.
+        threads: None is all cores.
+        seed: of every random choice.
+        out, overwrite: the folder to save the run in, where it also resumes; and whether to replace a run there.
+        **settings: any other of docs/settings.md, without its section.
 
-    The keywords are the command line's settings without their section: `periods=[1946, 1990, 2025]`, `period="10y"`,
-    `model="sgns"`, `dim=300`, `seed=2`. With `out="runs/un"` the run is saved there, and resumes if it was stopped.
-    It returns a `Run`; with `model="concepts"`, `data` is a dictionary and it returns a `Base`. On several nodes,
-    only the first returns a run.
+    Returns:
+        The run. Where several nodes train together, all but the first get None.
     """
-    return train_with(TrainSettings().with_keywords({"data.path": data, **keywords}))
+    return train_with(settings_from(_for_named_model(dotted({"data.path": data, **settings}))))
 
 
-def train_with(settings: TrainSettings, default_out: Path | None = None, keep_finished: bool = False) -> Any:
-    """Without `settings.out`, the run takes the first folder named after `default_out` that is free or its own.
+# So that `help` shows the parameters, while a call passes on only those that were given.
+train.__signature__ = inspect.signature(get_overloads(train)[-1])  # type: ignore[attr-defined]
 
-    With `keep_finished`, a run in `out` that has the same texts and settings is the result, as in a repeated sweep.
-    """
-    started = time.perf_counter()
-    settings.check()
-    home = None if settings.out is None else Path(settings.out).expanduser()
+
+def _for_named_model(keywords: dict[str, Any]) -> dict[str, Any]:
+    """A loop over models is Python's sweep, so the settings that most share may be given to one that lacks them."""
+    name = keywords.get("model.name")
+    lacking = [key for key in _SHARED_SETTINGS if name and key not in settings_of_model(name)]
+    if unused := [key for key in lacking if f"model.{key}" in keywords]:
+        log.warning("model=%s does not use %s.", name, ", ".join(unused))
+    return {key: value for key, value in keywords.items() if key.removeprefix("model.") not in unused}
+
+
+def train_with(
+    settings: TrainSettings, default_out: Path | None = None, keep_finished: bool = False
+) -> "Run | Base | None":
+    """With `keep_finished`, a run in `out` that has the same texts and settings is the result, as in a sweep."""
+    destination = Destination(settings, default_out)
+    follows = find_place(settings.trainer).rank > 0
     # Every rank makes these checks, so that none waits for another that has left.
-    if keep_finished and (finished := _finished_run(settings, home)):
-        return None if find_place(settings.trainer).rank else finished
-    kind, sections = settings.model.name, (settings.data, settings.model, settings.change, settings.report)
-    inputs = own_files.named_files(value for section in sections for value in vars(section).values())
-    if home:
-        layout.check_writable(home, kind, settings.overwrite, inputs)
-    if find_place(settings.trainer).rank:
-        return _follow(settings)
-    settings, wanted = _with_word_lists(settings)
-
-    with announcing(settings.trainer.progress), ExitStack() as held:
-
-        def claim(job: dict[str, Any] | None) -> layout.Claim | None:
-            nonlocal home
-            if home:
-                return held.enter_context(layout.claim(home, kind, job, settings.overwrite, inputs))
-            for home in layout.numbered(default_out) if default_out else ():
-                with suppress(layout.FolderTakenError):
-                    return held.enter_context(layout.claim(home, kind, job, inputs=inputs))
-            return None
-
-        if settings.model.name == "concepts":
-            base = _train_concepts(settings, claim)
-            base.path = home
-            return base
-        if settings.model.name == "vectors":
-            run, folder = _align_imported(settings, wanted), None
-        else:
-            settings = settings_to_resume(settings, home)
-            corpus = Corpus.open(settings.data)
-            announce_corpus(corpus)
-            scorer = TextScorer.plan(corpus, settings.change, wanted, Compute.of(settings))
-            settings, fit = models.prepare(corpus, settings, wanted)
-            header = describe_run(settings, corpus)
-            # Only checkpoints need the folder early.
-            folder = claim(job_of(header)) if settings.model.name in SKIP_GRAM else None
-            trained = fit(header, folder.checkpoint if folder else None)
-            del fit
-            run = scored_run(header, trained, scorer)
-        run.metrics["total_seconds"] = time.perf_counter() - started
-        if folder := folder or claim(None):
-            run.write(folder)
-            run.metrics["total_seconds"] = time.perf_counter() - started  # now with the report
-            write_json(folder.results / own_files.METRICS, run.saved_metrics())
-    run.path = home
-    return run
-
-
-def _with_word_lists(settings: TrainSettings) -> tuple[TrainSettings, list[str] | None]:
-    """With the words in place of their files, on which the run must not depend."""
-    wanted = read_word_list(settings.change.words)
-    report = replace(settings.report, words=named_words(settings.report.words, "report.words") or None)
-    return replace(settings, change=replace(settings.change, words=wanted), report=report), wanted
-
-
-def _finished_run(settings: TrainSettings, home: Path | None) -> Run | None:
-    """The run in `home`, if it has these texts and settings."""
-    if not home or settings.overwrite or not layout.is_run(home) or settings.model.name in ("concepts", "vectors"):
+    if keep_finished and destination.path and (finished := _finished_run(settings, destination.path)):
+        return None if follows else finished
+    destination.check()
+    if follows:  # rank 0 alone scores and saves
+        fit(Corpus.open(settings.data), settings)
         return None
-    run, corpus, (settings, wanted) = load(home), Corpus.open(settings.data), _with_word_lists(settings)
-    header = describe_run(models.prepare(corpus, settings, wanted)[0], corpus)
-    if not isinstance(run, Run) or outcome_of(run.header) != outcome_of(header):
+    with announcing(settings.trainer.progress), destination:
+        if isinstance(settings.model, Concepts):
+            from semtorch.run.concepts import learn_and_save
+
+            return learn_and_save(settings.model, settings, destination)
+        return run_pipeline(settings_to_resume(settings, destination.path), destination)
+
+
+def _finished_run(settings: TrainSettings, path: Path) -> Run | None:
+    if settings.overwrite or not folder.is_run(path) or not settings.model.reads_texts:
+        return None
+    run = load(path)
+    asked = describe_run(with_word_lists(settings), Corpus.open(settings.data))
+    if not isinstance(run, Run) or request_of(run.header) != request_of(asked):
         return None
     with announcing(settings.trainer.progress):
-        log.info("%s holds this run already.", home)
-    if not (home / own_files.REPORT).exists():  # it is written last, and may have been cut off
-        run.report(home / own_files.REPORT)
+        log.info("%s holds this run already.", path)
+    if not (path / own_files.REPORT).exists():  # it is written last, and may have been cut off
+        run.report(path / own_files.REPORT)
     return run
-
-
-def _follow(settings: TrainSettings) -> None:
-    """A further rank trains its share. Rank 0 alone scores and saves."""
-    corpus = Corpus.open(settings.data)
-    settings, fit = models.prepare(corpus, settings, None)
-    fit(describe_run(settings, corpus), None)
-
-
-def train_on(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None = None) -> models.Trained:
-    """Train on a corpus that is already open, and save nothing."""
-    settings, fit = models.prepare(corpus, settings, wanted)
-    return fit(describe_run(settings, corpus), None)
-
-
-def scored_run(header: dict[str, Any], trained: models.Trained, scorer: TextScorer) -> Run:
-    started, corpus = time.perf_counter(), scorer.corpus
-    changes, senses = models.score(trained, scorer)
-    metrics = {
-        **trained.metrics,
-        "tokens": int(corpus.period_sizes.sum()),
-        "vocabulary": len(corpus.words),
-        **corpus.account(),
-        **({"split_terms": find_split_terms(corpus)} if corpus.store.tokenizer.language == "zh" else {}),
-        "scored_words": int(changes.table["change"].notna().sum()),
-        **changes.summary,
-        "scoring_seconds": time.perf_counter() - started,
-    }
-    parts = {"scores": changes.table, "senses": senses, "usages": trained.usages}
-    header = header | {"change_method": changes.method, "design": scorer.design.record()}
-    return Run(header, trained.vectors, metrics, parts)
-
-
-def _train_concepts(settings: TrainSettings, claim: Callable[[None], layout.Claim | None]) -> Any:
-    from semtorch.run.concepts import learn_base, write_base
-
-    earlier = settings.model.base
-    earlier = load(earlier) if isinstance(earlier, str | Path) else earlier
-    if isinstance(earlier, Run):
-        raise SemtorchError(f"model.base={settings.model.base} is not a base. Give a run of model=concepts.")
-    base = learn_base(settings, earlier)
-    if folder := claim(None):
-        write_base(base, folder, settings)
-    return base
-
-
-def _align_imported(settings: TrainSettings, wanted: list[str] | None) -> Run:
-    data, change = settings.data, settings.change
-    if data.path is None or data.periods or data.period or data.group or change.unit or change.within:
-        raise SemtorchError(
-            "model=vectors takes one file of vectors for each period, as in data.path=1990.txt,2020.txt, "
-            "and no settings that need texts (data.period, data.periods, data.group, change.unit, change.within)."
-        )
-    paths = path_entries(data.path)
-    vectors = join_periods(entry_names(paths), [read_vectors(path, data.encoding or "utf-8") for path in paths])
-    changes = score_vectors(vectors, change, wanted)
-    header = describe_run(settings) | {"periods": [{"name": name} for name in vectors.periods]}
-    metrics = {"vocabulary": len(vectors.words), "scored_words": int(changes.table["change"].notna().sum())}
-    return Run(header | {"change_method": changes.method}, vectors, metrics, {"scores": changes.table})

@@ -53,9 +53,15 @@ def read_indicators(
     if not (period >= 0).any():
         raise SemtorchError(f"No date of {place} lies in the run's periods. Check its dates.")
     names = {name.strip().lower(): name for name in table}
-    event = next((names[name] for name in _EVENT_COLUMNS if name in names), None)
+    # Counts of events, or kinds as numbers, are indicators like any other.
+    labels = {
+        name: names[name] for name in (*_EVENT_COLUMNS, "type") if name in names and not _counts(table[names[name]])
+    }
+    event = next((labels[name] for name in _EVENT_COLUMNS if name in labels), None)
     happens = ~table[event].str.strip().str.lower().isin(_NO_EVENT) if event else pd.Series(False, table.index)
-    others = [names[name] for name in names if name not in (*_EVENT_COLUMNS, *MONTH_COLUMNS, *DAY_COLUMNS, "type")]
+    if event and "type" in names:
+        labels["type"] = names["type"]
+    others = [name for name in table if name.strip().lower() not in (*labels, *MONTH_COLUMNS, *DAY_COLUMNS)]
     # In a list of events that has several on one date, the numbers only describe each.
     measures = [] if happens.all() and written.duplicated().any() else others
     indicators = pd.DataFrame(
@@ -71,9 +77,15 @@ def read_indicators(
             "Give one row for each date, and a column for each indicator or country."
         )
     happens |= indicators.empty and not event
-    kinds = table[names["type"]].replace("", "events") if "type" in names else pd.Series("events", table.index)
+    kinds = table[names["type"]].replace("", "events") if "type" in labels else pd.Series("events", table.index)
     events = pd.crosstab(period[happens], kinds[happens]).reindex(every, fill_value=0).clip(upper=1)
     return indicators.groupby(period).mean().reindex(every), events.rename_axis(index=None, columns=None)
+
+
+def _counts(cells: pd.Series) -> bool:
+    """Whether they are numbers, and not just 0 and 1."""
+    numbers = pd.to_numeric(cells[cells.str.strip() != ""], errors="coerce")
+    return bool(numbers.notna().all() and (~numbers.isin([0, 1])).any())
 
 
 def _periods_of(written: pd.Series, spans: np.ndarray, day_first: bool | None, place: str) -> pd.Series:

@@ -8,23 +8,38 @@ from typing import Any
 
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
+from semtorch.models.interface import TrainSettings
 from semtorch.run.announcing import announce_corpus, announcing
-from semtorch.run.reopening import reopen_corpus, settings_of
+from semtorch.run.keywords import dotted, model_like, refuse_unused, section, task_settings
+from semtorch.run.pipeline import with_word_lists
 from semtorch.run.run import Run
-from semtorch.settings import CONTEXTS, TrainSettings
+from semtorch.run.saved_texts import reopen_corpus
 
-STATIC_MODELS = ("joint", "sgns", "ppmi", "svd")
 log = logging.getLogger(__name__)
 
 
-def model_settings(settings: TrainSettings, models: str | Sequence[str]) -> dict[str, TrainSettings]:
-    quiet = replace(settings, trainer=replace(settings.trainer, progress=False))
-    chosen = {}
-    for name in [models] if isinstance(models, str) else models:
-        # A model that cannot take the run's frames is compared with its window.
-        contexts = settings.model.contexts if settings.model.contexts in CONTEXTS.get(name, ()) else None
-        chosen[name] = quiet.with_keywords({"model": name, "model.contexts": contexts})
+def split_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """All but the `model.*` settings; and those, which are for the models that are compared."""
+    keywords = dotted(keywords)
+    of_models = section(keywords, "model")
+    of_models.pop("name", None)
+    return {key: value for key, value in keywords.items() if not key.startswith("model.")}, of_models
+
+
+def model_settings(
+    settings: TrainSettings, names: str | Sequence[str], typed: dict[str, Any]
+) -> dict[str, TrainSettings]:
+    """Each model takes those of the `typed` settings that it has."""
+    models = [model_like(settings.model, name, typed) for name in ([names] if isinstance(names, str) else names)]
+    refuse_unused(typed, models)
+    chosen = {model.name: quietly(replace(settings, model=model)) for model in models}
+    for each in chosen.values():
+        each.check()
     return chosen
+
+
+def quietly(settings: TrainSettings) -> TrainSettings:
+    return replace(settings, trainer=replace(settings.trainer, progress=False))
 
 
 @contextmanager
@@ -37,17 +52,18 @@ def telling_steps(settings: TrainSettings) -> Iterator[None]:
 
 def run_and_settings(data: Any, keywords: dict[str, Any], **for_texts: Any) -> tuple[Run | None, TrainSettings]:
     """`data` is a run, which has its own settings, or anything that `semtorch.train` takes."""
-    run = data if isinstance(data, Run) else None
-    return run, settings_of(run, keywords if run else {"data.path": data, **for_texts, **keywords})
+    if isinstance(data, Run):
+        return data, task_settings(data.header, keywords)
+    return None, task_settings(None, {"data.path": data, **for_texts, **keywords})
 
 
 def open_corpus(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:
     """The corpus of a run, or of anything that `semtorch.train` takes."""
     run, settings = run_and_settings(data, keywords)
     with announcing(settings.trainer.progress):
-        corpus = reopen_corpus(run, settings.data) if run else Corpus.open(settings.data)
+        corpus = reopen_corpus(run.header, settings.data) if run else Corpus.open(settings.data)
         announce_corpus(corpus)
-    return corpus, settings
+    return corpus, with_word_lists(settings)
 
 
 def open_periods(data: Any, keywords: dict[str, Any]) -> tuple[Corpus, TrainSettings]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from semtorch.errors import SemtorchError
 from semtorch.explore.frames import lined_up
+from semtorch.models.counts.models import Features
 from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
@@ -18,12 +19,13 @@ _SHOWN_CLASSES, _SHOWN_WORDS = 50, 12
 def _vectors(data: Any, period: str | None, keywords: dict[str, Any]) -> tuple[Run, FeatureVectors]:
     if isinstance(data, Run):
         run = data.use_texts(keywords.pop("data.path", None), keywords.pop("data.store", None))
-        for key in keywords:
+        if keywords:
+            key = next(iter(keywords))
             raise SemtorchError(f"With a checkpoint, this task takes no {key}. Leave it out, or train again.")
     else:
         from semtorch.run.training import train
 
-        run = train(keywords.pop("data.path", data), **{"test": False, **keywords, "model.name": "features"})
+        run = train(keywords.pop("data.path", data), **{"test": False, **keywords, "model.name": Features.name})
     vectors = run[run.periods[-1] if period is None else period]
     if not isinstance(vectors, FeatureVectors):
         raise SemtorchError("This run has no frames. Train with model=features.")

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +12,12 @@ from semtorch.corpus.assignment import Assignment, assign
 from semtorch.corpus.readers.word_lists import named_words
 from semtorch.corpus.store.build import open_store
 from semtorch.errors import SemtorchError, listed
+from semtorch.models.registry import QUICK_MODEL
 from semtorch.projections.counting import SCOPES, Counter
 from semtorch.projections.counts import Counts, from_typed, read_typed
-from semtorch.run.reopening import reopen_store
+from semtorch.run.keywords import settings_from
 from semtorch.run.run import Run
+from semtorch.run.saved_texts import reopen_store
 from semtorch.settings import usable_cores
 from semtorch.tasks.comparing import run_and_settings
 from semtorch.tasks.results import Result
@@ -50,7 +51,7 @@ class Sources:
         if not isinstance(dry_run, bool) or not isinstance(max_age or 0, int | float):
             raise SemtorchError("task.dry_run is true or false, and task.max_age a number of days.")
         # Counts are of the documents as they are, as a search engine's would be. A run has its own store.
-        self.run, self.settings = run_and_settings(data, keywords, clean=False)
+        self.run, self.settings = run_and_settings(data, keywords, clean=False, model=QUICK_MODEL)
         self.scope, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
 
         self.services = _services([services] if isinstance(services, str) else services or [])
@@ -78,7 +79,7 @@ class Sources:
     @cached_property
     def _assignment(self) -> Assignment:
         data = self.settings.data
-        store = reopen_store(self.run, data) if self.run else open_store(data)
+        store = reopen_store(self.run.header, data) if self.run else open_store(data)
         found = assign(store, data, by_entry=self.run is None)
         if left_out := found.selection.counts():
             self.notes.append(f"Documents left out: {', '.join(f'{n:,} {why}' for why, n in left_out.items())}.")
@@ -169,13 +170,15 @@ class Sources:
     def trained_on_corpus(self) -> Run:
         """Quick vectors of all the texts together."""
         from semtorch.corpus.corpus import LEFT_OUT, Corpus
-        from semtorch.run.header import describe_run
-        from semtorch.run.training import train_on
+        from semtorch.run.pipeline import fit_and_score
 
-        found, settings = self._assignment, replace(self.settings, model=replace(self.settings.model, name="svd"))
+        found = self._assignment
+        settings = settings_from(
+            {"model": QUICK_MODEL, "test": False, "unit": None, "within": None, "words": None}, self.settings
+        )
         period = np.where(found.document_period == LEFT_OUT, LEFT_OUT, 0).astype(np.int32)
         corpus = Corpus.view(found.selection.store, ["all"], None, period, settings.data.min_count)
-        return Run(describe_run(settings, corpus), train_on(corpus, settings).vectors, {}, {})
+        return fit_and_score(corpus, settings)
 
     def told(self, most: int = 12) -> str:
         more = [f"There are {len(self.notes) - most:,} more notes in metrics.json."] * (len(self.notes) > most)

@@ -13,7 +13,8 @@ from semtorch.change.table import SIGNIFICANT
 from semtorch.corpus.readers.gold_folders import read_gold, read_scores
 from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
-from semtorch.run.run import Run, load_run
+from semtorch.run.loading import load_run
+from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 
 BINARY_RULE = "changed: above the mean change of the targets, and q <= .05 where there is a test"
@@ -23,12 +24,22 @@ Method = Run | str | os.PathLike[str]
 
 
 def gold(
-    method: Method, path: str | os.PathLike[str] | None, compare: Method | None = None, language: str | None = None
+    method: Method | None = None,
+    path: str | os.PathLike[str] | None = None,
+    compare: Method | None = None,
+    language: str | None = None,
+    predictions: str | None = None,
 ) -> Result:
     """`method` and `compare` are each a run, a run's folder, or a file with a word and a score on each line.
 
+    `predictions` is such a file in place of `method`.
     Words without a score are left out, and `coverage` is the share that remains.
     """
+    if method is not None and predictions:
+        raise SemtorchError("task.predictions takes no checkpoint. Leave it out.")
+    method = predictions or method
+    if method is None:
+        raise SemtorchError("task=gold needs a run on texts. Add checkpoint=runs/NAME, or task.predictions=FILE.")
     if not path:
         raise SemtorchError("task=gold needs task.path=FOLDER, a DWUG or SemEval folder.")
     folder, random = Path(path).expanduser(), np.random.default_rng(0)

@@ -10,34 +10,34 @@ from semtorch.change.planting import shuffle_dates
 from semtorch.compute import Compute
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError
-from semtorch.run.reopening import settings_of
+from semtorch.models.contexts import WINDOW
+from semtorch.models.interface import TrainSettings
+from semtorch.run.keywords import saved_settings
+from semtorch.run.pipeline import fit
 from semtorch.run.run import Run
-from semtorch.run.training import train_on
-from semtorch.settings import TrainSettings
 from semtorch.social.laws import estimate_laws, rates_of_change
-from semtorch.tasks.comparing import log, open_periods, telling_steps
+from semtorch.tasks.comparing import log, open_periods, quietly, telling_steps
 from semtorch.tasks.results import Result
 
 
 def laws(data: Any = None, **keywords: Any) -> Result:
     """`data` is a run, or anything that `semtorch.train` takes."""
     corpus, settings = open_periods(data, keywords)
-    if not corpus.ordered or settings.model.name == "contextual":
+    if not corpus.ordered or not settings.model.covers_vocabulary:
         raise SemtorchError(
             "task=laws needs periods of time, and vectors for all words. Leave out data.group, or set model=svd."
         )
-    trained = isinstance(data, Run) and _how_trained(settings) == _how_trained(settings_of(data, {}))
-    quiet, rates = replace(settings, trainer=replace(settings.trainer, progress=False)), {}
+    trained = isinstance(data, Run) and _how_trained(settings) == _how_trained(saved_settings(data.header))
+    window = getattr(settings.model, "window", WINDOW)
+    rates = {}
     with telling_steps(settings):
         for dates, texts in {
             "real": corpus,
             "shuffled": shuffle_dates(corpus, np.random.default_rng(settings.seed)),
         }.items():
             log.info("Measuring %s on %s dates.", settings.model.name, dates)
-            vectors = data.vectors if trained and dates == "real" else train_on(texts, quiet).vectors
-            rates[dates] = rates_of_change(
-                texts, vectors, settings.change.min_count, settings.model.window, Compute.of(settings)
-            )
+            vectors = data.vectors if trained and dates == "real" else fit(texts, quietly(settings)).vectors
+            rates[dates] = rates_of_change(texts, vectors, settings.change.min_count, window, Compute.of(settings))
     table = estimate_laws(rates["real"], rates["shuffled"], settings.seed)
     table = drawable(table, "laws", "laws of change, beside shuffled dates")
 

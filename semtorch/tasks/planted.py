@@ -10,18 +10,17 @@ import pandas as pd
 from semtorch.change.planting import Planter, average_precision, shuffle_dates
 from semtorch.change.scores.from_texts import TextScorer
 from semtorch.change.table import SIGNIFICANT
-from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
-from semtorch.run.training import train_on
-from semtorch.settings import TrainSettings
-from semtorch.tasks.comparing import STATIC_MODELS, log, model_settings, open_periods, telling_steps
+from semtorch.models.interface import TrainSettings
+from semtorch.models.registry import STATIC_MODELS
+from semtorch.run.pipeline import fit, plan_scoring
+from semtorch.tasks.comparing import log, model_settings, open_periods, split_keywords, telling_steps
 from semtorch.tasks.results import Result
 
 PLANTED_USES = (100, 3000)
 _PAIRS, _LEAST_PAIRS = 30, 5
 _SHARE = 0.5
-_PARSED_CONTEXTS = ("arcs", "frames", "disjuncts")
 _BANDS = ((40, 100), (100, 300), (300, 1000), (1000, 3000), (3000, 30_000))
 _BAND_SHARES = (1.0, 0.5, 0.25, 0.1)
 _MOSTLY_FOUND = 0.8
@@ -29,13 +28,10 @@ _MOSTLY_FOUND = 0.8
 
 def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywords: Any) -> Result:
     """`data` is a run, or anything that `semtorch.train` takes, and so are the keywords."""
+    keywords, of_models = split_keywords(keywords)
     corpus, settings = open_periods(data, keywords)
-    parsed = settings.model.contexts in _PARSED_CONTEXTS
-    if parsed:
-        settings = settings.with_keywords({"model.contexts": None})
-    methods = model_settings(settings, models or STATIC_MODELS)
-    if "contextual" in methods:
-        raise SemtorchError("task=planted edits tokens, and model=contextual reads the source text. Leave it out.")
+    asked = model_settings(settings, models or STATIC_MODELS, of_models)
+    methods = {name: replace(each, model=each.model.on_tokens_alone()) for name, each in asked.items()}
     bench = Bench(corpus, settings, methods)
     with telling_steps(settings):
         checks, limits = bench.checks(), bench.detection_limits()
@@ -53,7 +49,7 @@ def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
         "\nChecks:",
         *(f"  {name.replace('_', ' ')}: {value:.3g}" for name, value in checks.items()),
     ]
-    if parsed:
+    if any(methods[name].model != asked[name].model for name in methods):
         lines.append("\nChange is planted in the words and not in their parses, so the models ran without those.")
     return Result("planted", metrics, table, {"detection": limits}, conclusion="\n".join(lines))
 
@@ -85,7 +81,7 @@ class Bench:
         return pairs
 
     def scorer(self, corpus: Corpus, seed: int) -> TextScorer:
-        return TextScorer.plan(corpus, self.settings.change, None, Compute.of(replace(self.settings, seed=seed)))
+        return plan_scoring(corpus, replace(self.settings, seed=seed, change=replace(self.settings.change, words=None)))
 
     def test(self, corpus: Corpus, source: np.ndarray | None = None) -> pd.DataFrame:
         """With each document's `source`, 0 or 1, the test is within those too."""
@@ -99,7 +95,7 @@ class Bench:
         """Each model's table of changes."""
         scorer = self.scorer(corpus, seed)
         return {
-            name: scorer.score(train_on(corpus, replace(settings, seed=seed)).vectors).table
+            name: scorer.score(fit(corpus, replace(settings, seed=seed)).vectors).table
             for name, settings in self.methods.items()
         }
 

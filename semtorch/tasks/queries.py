@@ -96,10 +96,17 @@ def collocates(run: Run, word: str, topn: int = 10, window: int = 5) -> Result:
     )
 
 
-def concordance(run: Run, word: str, **options: Any) -> Result:
-    """The options are those of `Run.concordance`."""
+def concordance(
+    run: Run,
+    word: str,
+    period: str | None = None,
+    near: str | None = None,
+    filter: str | None = None,
+    limit: int | None = 1000,
+) -> Result:
+    """As `Run.concordance`, but a sample unless `limit` is None."""
     _require("concordance", word=word)
-    table = run.concordance(word, **options)
+    table = run.concordance(word, period, near, filter, limit)
     found, step = table.attrs["matches"], -(-len(table) // _SHOWN_SENTENCES) or 1
     sample = f" The file has a random {len(table):,}; task.limit=null gives all." * (found > len(table))
     conclusion = f"{found:,} uses match.{sample}"

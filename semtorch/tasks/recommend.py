@@ -1,24 +1,21 @@
 """task=recommend: hot words as of a date, and items for a customer of whom nothing is known."""
 
+import datetime
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from semtorch.change.scores.from_texts import TextScorer
-from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.dates.periods import choose_spans, spans_from_edges
 from semtorch.corpus.dates.spellings import Precision, is_date
 from semtorch.corpus.store.build import open_store
 from semtorch.errors import SemtorchError
-from semtorch.explore.study import Study
 from semtorch.run.announcing import announce_corpus, announcing
-from semtorch.run.header import describe_run
-from semtorch.run.reopening import reopen_store
+from semtorch.run.pipeline import fit_and_score
 from semtorch.run.run import Run
-from semtorch.run.training import scored_run, train_on
+from semtorch.run.saved_texts import reopen_store
 from semtorch.settings import DataSettings
 from semtorch.social.hot import hot_words, tied_items
 from semtorch.tasks.comparing import run_and_settings
@@ -30,7 +27,7 @@ _WORDS_PER_PERIOD = 15_000  # far fewer than usual: a change point is of use onl
 
 def recommend(
     data: Any = None,
-    date: Any = None,
+    date: str | int | datetime.date | None = None,
     item: str = "item",
     recent: int | None = None,
     min_documents: int = 10,
@@ -54,10 +51,7 @@ def recommend(
             raise SemtorchError(
                 "Up to that date there is only one period. Choose a later task.date, or a shorter data.period."
             )
-        settings = replace(settings, change=replace(settings.change, test=True))
-        scorer = TextScorer.plan(corpus, settings.change, None, Compute.of(settings))
-        past = scored_run(describe_run(settings, corpus), train_on(corpus, settings), scorer)
-    study = Study(past.vectors, past.header, past.changes(), past.usages, lambda: corpus)
+        study = fit_and_score(corpus, replace(settings, change=replace(settings.change, test=True, words=None))).study
     recent = min(recent or -(-len(corpus.periods) // 3), len(corpus.periods) - 1)
     hot, new_uses = hot_words(study, recent, min_documents)
     items, reasons = tied_items(study, hot, new_uses, names, topn)
@@ -91,7 +85,7 @@ def _known_on(date: Any, run: Run | None, settings: DataSettings) -> Corpus:
     if run and date is not None and str(settings.path).startswith("<"):
         raise SemtorchError("This run's texts were given in Python. Give them again in place of the run.")
     settings = settings if date is None else replace(settings, until=str(date))
-    store = reopen_store(run, settings) if run and date is None else open_store(settings)
+    store = reopen_store(run.header, settings) if run and date is None else open_store(settings)
     days, precisions, sizes = (
         store.documents["day"].to_numpy(),
         store.documents["precision"].to_numpy(),

@@ -11,8 +11,11 @@ from semtorch.run.run import Run
 from semtorch.tasks.results import Result
 
 
-def report(run: Run, out: str | os.PathLike[str], **settings: Any) -> Result:
-    """The settings are `words`, `top` and `quotes`."""
+def report(
+    run: Run, out: str | os.PathLike[str], words: Any = None, top: int | None = None, quotes: bool | None = None
+) -> Result:
+    """A setting that is None stays the run's own."""
+    settings = {"words": words, "top": top, "quotes": quotes}
     lacking = run.study.why_no_texts
     conclusion = f"The page has no sentences and no chance bands. {lacking}" if lacking else ""
     result = Result("report", {}, pd.DataFrame({"file": [REPORT]}), shown="", conclusion=conclusion)

@@ -1,5 +1,6 @@
 """What a task returns, and how it is saved without harming other files."""
 
+import html
 import os
 import tempfile
 from collections.abc import Callable, Sequence
@@ -11,10 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from semtorch.errors import SemtorchError
+from semtorch.errors import SemtorchError, listed
 from semtorch.files import flush_to_disk, write_csv, write_json
 from semtorch.own_files import METRICS, files_of_tasks
 from semtorch.run.folder import holds_training
+
+_SHOWN_ROWS = 40
 
 
 @dataclass
@@ -36,6 +39,14 @@ class Result:
         self.metrics = {
             key: value.item() if isinstance(value, np.generic) else value for key, value in self.metrics.items()
         }
+
+    def __repr__(self) -> str:
+        return f"Result({self.task}, a table of {len(self.table):,} rows, metrics {listed(list(self.metrics))})"
+
+    def _repr_html_(self) -> str:
+        """In a notebook: the table, and what follows from it."""
+        table = self.table.to_html(index=False, na_rep="", max_rows=_SHOWN_ROWS, float_format="{:.3f}".format)
+        return f"{table}<pre>{html.escape(self.conclusion)}</pre>"
 
     def save(
         self, out: str | os.PathLike[str], figures: str | Sequence[str] = "png", inputs: Sequence[Path] = ()

@@ -16,7 +16,7 @@ from semtorch.corpus.store.store import Store
 from semtorch.drawable import drawable
 from semtorch.errors import SemtorchError, check_count
 from semtorch.run.announcing import announcing
-from semtorch.settings import TrainSettings
+from semtorch.run.keywords import settings_from
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 from semtorch.vectors.search import normalize_rows
@@ -26,10 +26,8 @@ _FOUND, _ENOUGH_DOCUMENTS, _KEPT_BLOCKS = 100, 20, 32
 
 def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5, **keywords: Any) -> Result:
     """`data` is anything that `semtorch.train` takes, and `theme` a word, a text or a CONCEPT."""
-    settings, topn = (
-        TrainSettings().with_keywords({"data.path": data, **keywords}),
-        min(check_count(topn), len(base.thesaurus.names)),
-    )
+    settings = settings_from({"data.path": data, **keywords})
+    topn = min(check_count(topn), len(base.thesaurus.names))
     wanted = base.vector(theme).numpy() if theme else None
     with announcing(settings.trainer.progress):
         store = open_store(settings.data)

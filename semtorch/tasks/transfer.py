@@ -15,7 +15,8 @@ from semtorch.projections.counts import Counts, as_table
 from semtorch.projections.estimators import Known
 from semtorch.projections.transfer import ESTIMATORS, Transfer
 from semtorch.run.announcing import announcing
-from semtorch.run.run import Run, load_run
+from semtorch.run.loading import load_run
+from semtorch.run.run import Run
 from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text

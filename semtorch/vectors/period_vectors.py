@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from semtorch.corpus.text.tokenizer import Tokenizer
+from semtorch.errors import listed
 from semtorch.files import read_array, read_json, write_array, write_json
 from semtorch.vectors.feature_vectors import FeatureVectors
 from semtorch.vectors.frames import Frames
@@ -28,6 +29,9 @@ class PeriodVectors:
     table: Any  # (rows, dim), dense or sparse
     tokenizer: Tokenizer = field(default_factory=Tokenizer)
     frames: Frames | None = None  # what the columns are, for model=features
+
+    def __repr__(self) -> str:
+        return f"PeriodVectors({len(self.words):,} words, dim {self.table.shape[1]:,}, periods {listed(self.periods)})"
 
     @classmethod
     def stack(

@@ -21,6 +21,9 @@ class Usages:
     vectors: np.ndarray  # (uses, dim)
     reference: "Usages | None" = None  # uses of ordinary words, the same whichever words were asked for
 
+    def __repr__(self) -> str:
+        return f"Usages({len(self.uses):,} uses of {self.uses['word'].nunique():,} words, dim {self.vectors.shape[1]})"
+
     @cached_property
     def normalized(self) -> np.ndarray:
         return self.standardised(self.vectors)

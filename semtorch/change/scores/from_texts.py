@@ -29,18 +29,17 @@ class TextScorer:
 
     corpus: Corpus
     settings: ChangeSettings
-    wanted: list[str] | None
     design: Design
     compute: Compute
     _words: np.ndarray | None = None
 
     @classmethod
-    def plan(cls, corpus: Corpus, settings: ChangeSettings, wanted: list[str] | None, compute: Compute) -> "TextScorer":
+    def plan(cls, corpus: Corpus, settings: ChangeSettings, compute: Compute) -> "TextScorer":
         """The quick part, which finds mistakes in the settings before any training."""
         design = plan_test(corpus, settings, compute.seed)
         if settings.test and (sentence := design.explain()):
             log.warning("%s", sentence)
-        return cls(corpus, settings, wanted, design, compute)
+        return cls(corpus, settings, design, compute)
 
     def test(self) -> pd.DataFrame:
         """The test alone, which needs no model: a row for each word that two periods use enough."""
@@ -51,7 +50,7 @@ class TextScorer:
     def score(self, vectors: PeriodVectors) -> Changes:
         table = scored_words(vectors, self.settings.min_count)
         if table.empty:
-            return score_vectors(vectors, self.settings, self.wanted)
+            return score_vectors(vectors, self.settings)
         words = table.index.to_numpy(copy=True)
         if self._words is None or not np.array_equal(words, self._words):
             self._words, (self._evidence, self._usage) = words, self._assess(words, distances=True)
@@ -62,11 +61,11 @@ class TextScorer:
         table["change"] = combine(evidence.frequency, [*own, topic], typicality)
         table = table.join(evidence.table.set_index(table.index))
         method = "z-scores of vector and usage distances, version 2" if own else "z-score of usage distance, version 2"
-        return Changes(finish_table(table, vectors, self.settings, self.wanted), method, evidence.summary)
+        return Changes(finish_table(table, vectors, self.settings), method, evidence.summary)
 
     def are_asked(self, words: np.ndarray) -> np.ndarray:
         names = [self.corpus.words[word] for word in words]
-        return are_asked(names, self.settings.numbers, self.wanted, self.corpus.store.tokenizer)
+        return are_asked(names, self.settings.numbers, self.settings.words, self.corpus.store.tokenizer)
 
     def _assess(self, words: np.ndarray, distances: bool) -> tuple["Evidence", np.ndarray]:
         from semtorch.change.significance.vocabulary import assess_vocabulary  # with torch

@@ -19,7 +19,7 @@ from semtorch.change.table import finish_table, scored_words
 from semtorch.change.usage.sums import UnitSums, remove_unit_means
 from semtorch.compute import Compute
 from semtorch.errors import SemtorchError
-from semtorch.settings import ChangeSettings, TrainSettings
+from semtorch.settings import ChangeSettings, JobSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import cosine_distances, row_products
 from semtorch.vectors.usages import Usages
@@ -29,7 +29,7 @@ _LEAST_SAMPLED_USES = 5  # on each side of a comparison
 _WORDS_FOR_STYLE = 30  # the mean of fewer would carry one word's change into the others
 
 
-def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> tuple[Changes, pd.DataFrame]:
+def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> Changes:
     """The changes and the senses of a corpus's sampled uses."""
     corpus, settings, design = scorer.corpus, scorer.settings, scorer.design
     senses, documents = cluster_senses(usages, scorer.compute.seed), usages.uses["document"].to_numpy()
@@ -43,7 +43,6 @@ def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer)
         evidence = conclude(assessed, design.units, timeline, asked & settings.test, design.explain())
         table, summary = _with_scores(table, compared, senses, evidence), evidence.summary
         table["flags"] = find_flags(corpus, words, evidence.sides)
-    changes = Changes(finish_table(table, vectors, settings, scorer.wanted), METHOD, summary)
     store = corpus.store
     dates = pd.DataFrame(
         {
@@ -51,7 +50,8 @@ def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer)
             "date": pd.Series(map(store.date, documents), dtype=object),
         }
     )
-    return changes, sense_table(usages, senses, vectors.words, vectors.periods, dates if corpus.ordered else None)
+    described = sense_table(usages, senses, vectors.words, vectors.periods, dates if corpus.ordered else None)
+    return Changes(finish_table(table, vectors, settings), METHOD, summary, described)
 
 
 def score_usages(
@@ -86,12 +86,12 @@ def score_usages(
     usages = Usages(pd.DataFrame({"word": word, "period": period, "document": np.arange(len(word))}), vectors)
     means = usages.period_means(names, labels, sparse.csr_array((np.ones(len(word), np.int64), (period, word))))
     timeline = Timeline(labels, np.arange(len(labels), dtype=float) if ordered else None)
-    settings, compute = ChangeSettings(min_count=min_count, numbers=True), Compute.of(TrainSettings(seed=seed))
+    settings, compute = ChangeSettings(min_count=min_count, numbers=True), Compute.of(JobSettings(seed=seed))
     all_units, table = [make_units(period, keys, None, "units", seed)], scored_words(means, min_count)
     if len(table):
         assessed = _assess(usages, table.index.to_numpy(), all_units, timeline, settings, compute)
         table = _with_scores(table, usages, None, conclude(assessed, all_units[0], timeline, np.ones(len(table), bool)))
-    return finish_table(table, means, settings, None)
+    return finish_table(table, means, settings)
 
 
 def _totals(vectors: np.ndarray, slot: np.ndarray, words: int, groups: np.ndarray, size: int) -> UnitSums:

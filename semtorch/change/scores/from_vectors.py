@@ -17,9 +17,10 @@ class Changes(NamedTuple):
     table: pd.DataFrame
     method: str  # of the `change` column
     summary: dict[str, Any]
+    senses: pd.DataFrame | None = None
 
 
-def score_vectors(vectors: PeriodVectors, settings: ChangeSettings, wanted: list[str] | None = None) -> Changes:
+def score_vectors(vectors: PeriodVectors, settings: ChangeSettings) -> Changes:
     """Without the texts, and so without a test."""
     table = scored_words(vectors, settings.min_count)
     words, periods = table.index.to_numpy(copy=True), np.array(vectors.periods, object)
@@ -32,7 +33,7 @@ def score_vectors(vectors: PeriodVectors, settings: ChangeSettings, wanted: list
             first, last = (vectors.counts[(sides == side).argmax(1), words] for side in (-1, 1))
             frequency = first / (first + last) * last
         table["change"] = combine(frequency, [vector_distances(vectors, words, sides)])
-    return Changes(finish_table(table, vectors, settings, wanted), "z-score of vector distance, version 1", {})
+    return Changes(finish_table(table, vectors, settings), "z-score of vector distance, version 1", {})
 
 
 def vector_distances(vectors: PeriodVectors, words: np.ndarray, sides: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.dates.periods import blocks_of_time, steps_for
 from semtorch.corpus.dates.spellings import Precision
 from semtorch.corpus.readers.conllu import ARCS
+from semtorch.corpus.store.store import WITHOUT_NUMBERS
 from semtorch.errors import SemtorchError
 from semtorch.settings import ChangeSettings
 
@@ -22,6 +23,7 @@ _PERMUTATIONS_PER_WORD, _ENOUGH_PERMUTATIONS = 20, 20_000  # a lone word needs p
 _LEAST_SPANNING = 0.2
 _MOST_INFLATION = 1.4
 _MOST_TIES = 4
+_ID_SHARE = 0.02  # an id has at least this many values for each document
 
 
 class Grouping(NamedTuple):
@@ -188,7 +190,7 @@ def _inflation_by(tie: Grouping, grouping: Grouping, design: Design, dependence:
 
 def _may_name_sources(corpus: Corpus, column: str) -> bool:
     """People file their texts by period, and label periods with years."""
-    if column not in corpus.store.column_names:
+    if column.removesuffix(WITHOUT_NUMBERS) not in corpus.store.column_names:
         return False
     values = pd.Series(pd.unique(corpus.store.column(column, "")[corpus.documents()]))
     return not values.str.contains(r"(?<!\d)(?:1\d|20)\d\d(?!\d)").all()
@@ -202,6 +204,9 @@ def _with_ties(design: Design, dependence: Dependence) -> Design:
     corpus = design.corpus
     columns = dict.fromkeys([*corpus.store.column_names, *corpus.store.path_columns])
     candidates = {name: keys_of(corpus, Grouping("column", name)) for name in columns if name != ARCS}
+    for name in corpus.store.column_names:  # an id may name its source, as THA_2002_18 does
+        if name in candidates and candidates[name].max() >= _ID_SHARE * len(candidates[name]):
+            candidates[name + WITHOUT_NUMBERS] = keys_of(corpus, Grouping("column", name + WITHOUT_NUMBERS))
     for _ in range(_MOST_TIES):
         strata = None if design.strata is None else design.strata[corpus.documents()]
         inflations = {

@@ -38,9 +38,10 @@ def find_doubt(texts: Sequence[str], style: Style) -> str | None:
 
 def _pairs_of_years(texts: Sequence[str]) -> str | None:
     dated = [text for text in map(tidy, texts) if any(map(str.isdecimal, text))]
-    found = [re.fullmatch(r"(\d{4})[-/](\d\d)", text) for text in dated]
-    if len(found) > 1 and all(pair and (int(pair[1]) + 1) % 100 == int(pair[2]) for pair in found):
-        return f"dates like {dated[0]} seem to be pairs of years. Keep only the first year."
+    found = [pair for text in dated if (pair := re.fullmatch(r"(\d{4})[-/](\d\d|\d{4})", text))]
+    follow = [(int(pair[1]) + 1) % 100 == int(pair[2]) % 100 for pair in found]
+    if len(found) > max(1, len(dated) / 2) and all(follow) and any(len(pair[2]) == 2 for pair in found):
+        return f"dates like {found[0][0]} seem to be pairs of years. Keep only the first year."
     return None
 
 
@@ -60,6 +61,8 @@ def _decimal_years(texts: Sequence[str]) -> str | None:
 def _packed_digits(texts: Sequence[str]) -> str | None:
     """120706 is also July 1207, and 50706 one of Excel's days."""
     numbers = _numbers(texts)
+    if len(numbers) > 3 and all(re.fullmatch(r"(19|20)\d\d[1-4]", number) for number in numbers):
+        return f"dates like {numbers[0]} may be a year and a quarter. Write them like 1990-Q1 or 1954-06-26."
     if not numbers or not all(len(number) in (5, 6) and _SIX_DIGITS.fullmatch(number.zfill(6)) for number in numbers):
         return None
     if all(re.fullmatch(rf"{'(1[5-9]|20)' if len(numbers) == 1 else '(19|20)'}\d\d{_MONTH}", n) for n in numbers):

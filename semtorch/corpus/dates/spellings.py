@@ -200,11 +200,15 @@ def _parse_tidy(text: str, style: Style) -> Date:
         return make_date(year, second, first) if style.day_first else make_date(year, first, second)
     if _SHORT_YEAR.fullmatch(text):
         raise AmbiguousDateError("has a year of two digits, which could be in any century. Write all four.")
-    if found := _NAMED_MONTH.fullmatch(text):
-        months = [number for number, names in enumerate(_MONTHS, 1) if f" {found[2]}" in f" {names}"]
-        if len(months) == 1:
-            return make_date(found[4], months[0], found[1] or found[3])
+    if (found := _NAMED_MONTH.fullmatch(text)) and (month := month_number(found[2])):
+        return make_date(found[4], month, found[1] or found[3])
     return make_date(_year_of_imprint(text))
+
+
+def month_number(name: str) -> int | None:
+    """From a month's name, or a beginning of it that no other has."""
+    months = [number for number, names in enumerate(_MONTHS, 1) if f" {name.lower().strip(' .')}" in f" {names}"]
+    return months[0] if len(months) == 1 else None
 
 
 def _year_of_imprint(text: str) -> int:

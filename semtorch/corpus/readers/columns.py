@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from semtorch.corpus.dates.spellings import month_number
 from semtorch.corpus.readers.records import NoTextError, Record
 from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
@@ -30,14 +31,22 @@ _TEXT = Names(
     "text",
     (("text",), ("content", "contents", "body", "fulltext", "正文", "内容", "文本"), ("sentence", "speech")),
     r".*(正文|[内內]容|文本|全文|原文)|article|tokens",
-    r"funding|acknowledge?ments?|references?|copyright|licen[cs]e|alt|link|anchor|title|caption|header|footer|notes?",
+    r"funding|acknowledge?ments?|references?|copyright|licen[cs]e|alt|link|anchor|title|caption|header|footer|notes?"
+    r"|conflicts?|disclosure|statement|affiliations?",
 )
 _DATE = Names(
     "date",
-    (("date", "日期"), ("year", "年份", "年"), ("datetime", "timestamp", "published", "时间")),
+    (
+        ("date", "日期"),
+        ("year", "年份", "年"),
+        ("publication_date", "publication date", "pub_date", "date_published"),
+        ("publication_year", "publication year", "pub_year", "year_published"),
+        ("datetime", "timestamp", "published", "时间"),
+    ),
     r".*(日期|时间|時間|年份|年度|年代)|pubdate|created_at|published_at|publish_time",
-    r"(ingest|crawl|scrap|access|retriev|download|import|export|upload|add|modifi|updat|revis|digiti[sz])\w*|birth|death"
-    r"|born|died|.*(采集|抓取|爬取|入库|更新|下载|出生).*",
+    r"(ingest|crawl|scrap|access|retriev|download|import|export|upload|add|modifi|updat|revis|digiti[sz])\w*"
+    r"|(scan|collect|fetch|harvest|index|archiv|load|ocr|process|extract|captur)(ed|ned|ing|e)?|birth|death|born|died|"
+    r".*(采集|抓取|爬取|入库|更新|下载|出生).*",
 )
 _ABSTRACTS = ("abstract", "摘要")  # the text only where there is no other
 _SAMPLED_ROWS, _FAR_LONGER = 20, 3
@@ -145,6 +154,7 @@ def _date_of(row: dict[str, Any], key: str) -> str:
     if key.strip().lower() in _DATE.ranks[1] and re.fullmatch(r"\d{3,4}(\.0)?", date):
         for names in (MONTH_COLUMNS, DAY_COLUMNS):
             part = next((as_text(row[name]) for name in row if name.strip().lower() in names), "").removesuffix(".0")
+            part = str(month_number(part) or part) if names is MONTH_COLUMNS else part
             if not (part.isdecimal() and int(part)):
                 break
             date = f"{date.removesuffix('.0')}-{part}"
@@ -152,14 +162,18 @@ def _date_of(row: dict[str, Any], key: str) -> str:
 
 
 def _check_guess(rows: list[Row | Record], settings: DataSettings, place: str) -> None:
-    """A column whose name only hints at text is not believed if another holds far more."""
+    """A column is not believed if another holds far more, and its name only hints at text or it holds only labels."""
     tables = [_flattened(row[1]) for row in rows if not isinstance(row, Record)]
     guess = find_columns([*tables[0]], settings, place)[0] if tables and not settings.text_column else None
-    if guess is None or guess.strip().lower() in chain(*_TEXT.ranks, _ABSTRACTS):
+    if guess is None:
         return
     words = Counter[str]()
     for row in tables:
         words.update({name: len(cell.split()) for name, cell in row.items() if isinstance(cell, str)})
+    cells = [as_text(row.get(guess)) for row in tables]
+    holds_labels = all(cell.isascii() and len(cell.split()) == 1 for cell in cells) and len(set(cells)) < len(cells) / 2
+    if guess.strip().lower() in chain(*_TEXT.ranks, _ABSTRACTS) and not holds_labels:
+        return
     longest = max(words, key=words.__getitem__, default=guess)
     if guess in words and words[longest] > _FAR_LONGER * max(words[guess], 10 * len(tables)):
         raise SemtorchError(f"{place}: {guess} and {longest} could each be the text. Set data.text_column.")

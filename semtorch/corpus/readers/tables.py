@@ -6,6 +6,7 @@ import logging
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice, pairwise
@@ -40,6 +41,8 @@ def read_csv(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     names, separator = readings[header], _SEPARATORS[header % len(_SEPARATORS)]
     header_line, needed = header // len(_SEPARATORS) + 1, max(n for n, name in enumerate(names, 1) if name.strip())
 
+    keys = _distinct(names)
+
     def rows() -> Iterator[Row]:
         body: Iterable[str] = chain(top[header_line:], lines)
         body = _with_plain_quotes(body, len(names)) if separator == "\t" else body
@@ -50,7 +53,7 @@ def read_csv(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
                 if any(cell.strip() for cell in cells):
                     if len(cells) < needed or any(cell.strip() for cell in cells[len(names) :]):
                         raise csv.Error(f"it has {len(cells)} fields, and the header has {len(names)}")
-                    yield line, dict(zip(names, cells, strict=False))
+                    yield line, dict(zip(keys, cells, strict=False))
                 line = header_line + reader.line_num + 1
         except csv.Error as error:
             raise SemtorchError(
@@ -111,8 +114,22 @@ def read_excel(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
 
 
 def _named(names: list[str], rows: Iterable[tuple[int, Sequence[Any]]], sheet: str) -> Iterator[Row]:
+    keys = _distinct(names)
     for line, cells in rows:
-        yield line, {"sheet": sheet} | dict.fromkeys(names) | dict(zip(names, cells, strict=False))
+        yield line, {"sheet": sheet} | dict.fromkeys(keys) | dict(zip(keys, cells, strict=False))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A second column of one name must not take the place of the first.
+
+    >>> _distinct(["gdp", "", "gdp", ""])
+    ['gdp', '', 'gdp.1', '']
+    """
+    seen, keys = Counter[str](), []
+    for name in names:
+        keys.append(f"{name}.{seen[name]}" if seen[name] and name.strip() else name)
+        seen[name] += 1
+    return keys
 
 
 def _xlsx_sheets(stream: IO[bytes], place: str) -> Iterator[Sheet]:

@@ -14,7 +14,10 @@ _EDITED = ("expan", "corr", "reg")  # what an editor reads, among the options of
 _JOIN, _GAP = "\ufff9", "\ufffc"
 _JOINED = re.compile(rf"(?<![-¬\s])[-¬]?\s*+(?:{_JOIN}\s*+)++")
 _DAMAGED = re.compile(rf"(?<!\w)\w*+{_GAP}[\w{_GAP}]*+")
-_DATE_HOMES = ("creation", "sourceDesc", "profileDesc", "editionStmt")  # not publicationStmt: that is the digital one
+# Not publicationStmt, which is of the digital edition. editionStmt often is too, so it comes last.
+_DATE_HOMES = ("creation", "sourceDesc", "profileDesc", "docDate", "editionStmt")
+_PEOPLE = ("author", "editor", "persName", "person", "respStmt", "acquisition")
+_LATER_EVENT = re.compile("access|retriev|download|digit|scan|birth|death", re.IGNORECASE)
 
 
 def name_of(tag: Any) -> str:
@@ -85,12 +88,19 @@ def _break_for(element: Any, name: str) -> str:
 
 def source_date(element: Any) -> str | None:
     """From a header, or from a document that has one."""
-    dates = [date for date in element.iter("{*}date", "{*}docDate", "{*}origDate") if written_date(date)]
+    dates = [date for date in element.iter("{*}date", "{*}docDate", "{*}origDate") if _dates_the_text(date)]
     for home in _DATE_HOMES:
         for date in dates:
-            if lies_in(date, home):
+            if lies_in(date, home) or name_of(date.tag) == home:
                 return written_date(date)
-    return next((written_date(date) for date in dates if name_of(date.tag) == "docDate"), None)
+    return None
+
+
+def _dates_the_text(date: Any) -> bool:
+    """Not a person's life, or the day on which the source was looked up."""
+    if lies_in(date, "editionStmt") and _LATER_EVENT.search("".join(date.getparent().itertext())):
+        return False
+    return bool(written_date(date)) and not lies_in(date, *_PEOPLE) and not _LATER_EVENT.search(date.get("type", ""))
 
 
 def written_date(date: Any) -> str:

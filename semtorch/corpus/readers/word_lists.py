@@ -4,35 +4,37 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 
 _COMMA = re.compile("[,，]")
+_FILE_ENDING = re.compile(r".\.[a-z]{3}$")
 
 
-def read_word_list(
-    given: str | os.PathLike[str] | Iterable[str] | None, setting: str = "change.words"
-) -> list[str] | None:
-    """From a file with one word on each line, or from a list."""
+def named_words(given: str | int | os.PathLike[str] | Iterable[str] | None, setting: str) -> list[str]:
+    """From a list, from `a,b`, from one word, or from a file with a word on each line. None gives no words.
+
+    >>> named_words("mouse", "change.words"), named_words("a, b，a", "change.words")
+    (['mouse'], ['a', 'b'])
+    """
     if given is None:
-        return None
-    if isinstance(given, str) and _COMMA.search(given) and not os.path.exists(os.path.expanduser(given)):  # noqa: PTH110, PTH111
-        given = _COMMA.split(given)
-    if isinstance(given, str | os.PathLike):
-        if not Path(given).expanduser().exists():
+        return []
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and _names_a_file(given)):
+        path = Path(given).expanduser()
+        if not path.exists():
             raise SemtorchError(f"No such file: {given}. {setting} takes a file with a word on each line, [a] or a,b.")
-        with open_text(Path(given).expanduser()) as stream:
-            given = list(stream)
-    words = list(dict.fromkeys(filter(None, (str(line).strip() for line in given))))
+        with open_text(path) as stream:
+            lines = list(stream)
+    else:
+        lines = _COMMA.split(str(given)) if isinstance(given, str | int) else list(given)
+    words = list(dict.fromkeys(filter(None, (str(line).strip() for line in lines))))
     if not words:
         raise SemtorchError(f"{setting} is empty. It needs one word on each line.")
     return words
 
 
-def named_words(given: Any, setting: str) -> list[str]:
-    """The same where one word may stand alone. A name with a file's ending is a file."""
-    given = str(given) if isinstance(given, int) else given
-    is_word = isinstance(given, str) and not (Path(given).suffix[1:].islower() and len(Path(given).suffix) == 4)
-    return read_word_list(_COMMA.split(given) if is_word and "/" not in given else given, setting) or []
+def _names_a_file(text: str) -> bool:
+    if os.path.isfile(os.path.expanduser(text)):  # noqa: PTH111, PTH113 (they never raise)
+        return True
+    return not _COMMA.search(text) and ("/" in text or _FILE_ENDING.search(text) is not None)

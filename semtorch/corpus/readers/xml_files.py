@@ -73,7 +73,7 @@ def read_xml(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
                     around.enter(element)
                 continue
             else:
-                around.leave(element)
+                around.leave(element, file.place)
                 header = None
             element.clear()
             while element.getprevious() is not None:
@@ -93,13 +93,19 @@ class _Surroundings:
     def __init__(self) -> None:
         self._levels: list[dict[str, str]] = [{}]
         self._with_records = 0  # how many of the outer levels have had one
+        self._undated_from = 0  # the outermost level that lies inside whatever dated the last record
 
     def enter(self, element: Any) -> None:
         self._levels.append({name_of(key): value for key, value in element.attrib.items()})
 
-    def leave(self, element: Any) -> None:
+    def leave(self, element: Any, place: str) -> None:
         fields, name = self._levels.pop(), name_of(element.tag)
         if len(self._levels) < self._with_records:
+            if len(self._levels) >= self._undated_from and (late := next(filter(names_a_date, fields), None)):
+                raise SemtorchError(
+                    f"{place}, line {element.sourceline}: <{name}> has its {late} after its records, where it cannot "
+                    "date them. Move it before them, or into each."
+                )
             self._with_records = len(self._levels)
             return
         if name == "teiHeader":
@@ -112,8 +118,11 @@ class _Surroundings:
     def added_to(self, own: dict[str, str], settings: DataSettings, place: str) -> dict[str, str]:
         """The nearest date counts, and the text is always the record's own."""
         self._with_records, fields = len(self._levels), own
-        for level in filter(None, reversed(self._levels)):
+        self._undated_from = 0
+        for depth, level in reversed(list(enumerate(self._levels))):
             dated = find_columns([*fields], settings, place)[1] is not None
+            if dated and not self._undated_from:
+                self._undated_from = depth + 2
             usable = [key for key in level if not has_text_column([key], settings)]
             fields = {key: level[key] for key in usable if not (dated and names_a_date(key))} | fields
         return fields

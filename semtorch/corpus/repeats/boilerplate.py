@@ -39,8 +39,13 @@ def find_boilerplate(tokens: np.ndarray, word_of_type: np.ndarray, offsets: dict
     run = np.searchsorted(runs["start"], found["start"], "right") - 1
     in_running_text = (run < 0) | (found["stop"] > runs["stop"].to_numpy()[run])
     is_a_phrase = in_running_text.groupby(found["passage"]).transform("mean") > _MOST_IN_RUNNING_TEXT
-    found = found[(found["stop"] - found["start"] >= _UNMISTAKABLE_TOKENS) | ~is_a_phrase].sort_values("start")
-    return _joined(found, found["start"] <= found["stop"].cummax().shift())
+    return united(found[(found["stop"] - found["start"] >= _UNMISTAKABLE_TOKENS) | ~is_a_phrase])
+
+
+def united(*found: pd.DataFrame) -> pd.DataFrame:
+    """In order, with spans that overlap or touch as one."""
+    spans = pd.concat([part[["start", "stop", "document"]] for part in found], ignore_index=True).sort_values("start")
+    return _joined(spans, spans["start"] <= spans["stop"].cummax().shift())
 
 
 def recurring_lines(

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.corpus import LEFT_OUT, Corpus
+from semtorch.corpus.occurrences import lines_are_wrapped
 from semtorch.corpus.repeats.documents import hash_spans
 from semtorch.corpus.repeats.search import find_passages
 from semtorch.jit import compiled
@@ -17,6 +18,7 @@ _BITS_SET = 5
 _BASE = 0x9E3779B97F4A7C15
 _BASE_TO_THE_RUN = pow(_BASE, _RUN, 1 << 64)
 _BLOCK_TOKENS = 4096
+_LINES_IN_A_STRETCH = 200
 
 
 def find_repeated_tokens(corpus: Corpus, seed: int) -> np.ndarray:
@@ -25,25 +27,35 @@ def find_repeated_tokens(corpus: Corpus, seed: int) -> np.ndarray:
     That copy is chosen at random. Were it the earliest, every formula would belong to the first period. Only words are
     compared, so line breaks, punctuation and letter case play no part.
     """
-    store, documents = corpus.store, corpus.documents()
+    store = corpus.store
     repeated = np.zeros(len(store.tokens), bool)
     if store.manifest["targets"]:  # human judgments are of a gold set as it was published
         return repeated
-    among_equals = np.random.default_rng(seed).random(len(documents))
-    order = documents[np.lexsort((among_equals, corpus.content_hashes(documents, seed)))]
+    first_documents = _stretches(corpus)
+    offsets = np.append(store.document_offsets[first_documents], store.document_offsets[-1])
+    used = np.flatnonzero(corpus.document_period[first_documents] != LEFT_OUT)
+    among_equals = np.random.default_rng(seed).random(len(used))
+    order = used[np.lexsort((among_equals, corpus.content_hashes(first_documents[used], seed)))]
     words, word_of_type = store.words
     # From the spellings, since the store's ids depend on the order of the files.
     hash_of_type = pd.util.hash_array(np.array(words, object), categorize=False)[word_of_type]
     seen = np.zeros(int(corpus.period_sizes.sum()) // _TOKENS_PER_CELL + 1024, np.uint64)
-    starts, stops = store.document_offsets[order], store.document_offsets[order + 1]
-    _mark_repeats(np.asarray(store.tokens), hash_of_type, starts, stops, seen, repeated)
-    copies = _copies_of_short_sentences(corpus, order)
+    _mark_repeats(np.asarray(store.tokens), hash_of_type, offsets[order], offsets[order + 1], seen, repeated)
+    copies = _copies_of_short_sentences(corpus, offsets, order)
     for step in range(_RUN):
         repeated[copies["start"][copies["start"] + step < copies["stop"]] + step] = True
     return repeated
 
 
-def _copies_of_short_sentences(corpus: Corpus, order: np.ndarray) -> pd.DataFrame:
+def _stretches(corpus: Corpus) -> np.ndarray:
+    """Where each stretch that a passage may lie in starts. It is a document, or many where each is a wrapped line."""
+    documents = np.arange(len(corpus.document_period))
+    if not lines_are_wrapped(corpus):
+        return documents
+    return documents[(documents % _LINES_IN_A_STRETCH == 0) | (np.diff(corpus.document_period, prepend=LEFT_OUT) != 0)]
+
+
+def _copies_of_short_sentences(corpus: Corpus, stretch_offsets: np.ndarray, order: np.ndarray) -> pd.DataFrame:
     """Once a short sentence is seen twice, its words are looked for everywhere, however they are punctuated."""
     store = corpus.store
     text, (starts, stops) = (np.asarray(store.tokens), store.words[1]), store.sentences_of(corpus.documents())
@@ -54,7 +66,7 @@ def _copies_of_short_sentences(corpus: Corpus, order: np.ndarray) -> pd.DataFram
     sentences = sentences[hashes.duplicated(keep=False) & ~hashes.duplicated()]
     if sentences.empty:
         return sentences
-    found = find_passages(sentences, *text, store.document_offsets)
+    found = find_passages(sentences, *text, stretch_offsets)
     found = found.assign(rank=pd.Index(order).get_indexer(found["document"]))
     found = found[found["rank"] >= 0].sort_values(["rank", "start"])
     return found[found["passage"].duplicated()]

@@ -32,6 +32,8 @@ GAPS = "gaps.parquet"
 JOINS = "joins.parquet"
 TEXT_SCHEMA = pa.schema([("text", pa.large_string()), ("columns", pa.map_(pa.string(), pa.string()))])
 
+WITHOUT_NUMBERS = "_without_numbers"  # after a column's name: THA_2002_18 and THA_2003_4 are then one value
+
 
 class Store:
     """A tokenized corpus that knows nothing of periods or `min_count`."""
@@ -165,7 +167,7 @@ class Store:
         columns = {
             "file": [str(path) for path in paths],
             "folder": [path.parent.name for path in paths],
-            "file_without_numbers": [re.sub(r"\d+", "", path.name) for path in paths],
+            f"file{WITHOUT_NUMBERS}": [re.sub(r"\d+", "", path.name) for path in paths],
             "entry": [self.manifest["entries"][source["entry"]] for source in sources],
         }
         for level in range(1, max(len(path.parts) for path in paths) - 1):
@@ -178,6 +180,9 @@ class Store:
         spellings = [name] if name in known else [key for key in known if key.lower() == name.strip().lower()]
         if not spellings and name.lower() in self.path_columns:
             return np.array(self.path_columns[name.lower()], object)[self.documents["source"].to_numpy()]
+        if not spellings and name.endswith(WITHOUT_NUMBERS):
+            numbered = pa.array(self.column(name.removesuffix(WITHOUT_NUMBERS), setting), pa.large_string())
+            return pc.replace_substring_regex(numbered, r"\d+", "").to_numpy(zero_copy_only=False)
         if not spellings:
             raise SemtorchError(
                 f"{setting}={name} is not a column. The corpus has: {', '.join([*known, 'file', 'folder'])}."

@@ -14,8 +14,9 @@ from semtorch.corpus.dates.periods import last_days
 from semtorch.corpus.dates.ranges import DateRange
 from semtorch.corpus.dates.spellings import Precision
 from semtorch.corpus.readers.sources import Inputs
-from semtorch.corpus.repeats.boilerplate import find_boilerplate, recurring_lines
+from semtorch.corpus.repeats.boilerplate import find_boilerplate, recurring_lines, united
 from semtorch.corpus.repeats.documents import find_repeats
+from semtorch.corpus.repeats.page_furniture import find_page_furniture
 from semtorch.corpus.store import store
 from semtorch.corpus.store.batches import Reading
 from semtorch.corpus.store.hyphens import find_broken_words
@@ -110,7 +111,8 @@ def _remove_boilerplate(
         needed = np.sqrt(np.count_nonzero(np.diff(text.offsets["documents"]))) / 2
         passages = recurring_lines(text.tokens(), word_of_type, text.offsets, needed, needed)[0]
     else:
-        passages = find_boilerplate(text.tokens(), word_of_type, text.offsets)
+        furniture = find_page_furniture(text.tokens(), forms, word_of_type, text.offsets)
+        passages = united(find_boilerplate(text.tokens(), word_of_type, text.offsets), furniture)
     del text.offsets["lines"]
     if passages.empty:
         return None

@@ -24,7 +24,8 @@ _REST_OF_LINK = r"""(?:[.,;:!?()\[\]'*]*+(?![.,;:!?()\[\]'*"<>])[!-~\u00c0-\u1ff
 _LINK = re.compile(
     rf"(?:(?i:https?|ftp)://|(?<![a-zA-Z])www\.(?=\w)){_REST_OF_LINK}"
     r"|(?<![\w.+@-])(?:[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
-    rf"|(?:[\w-]++\.)+(?:(?:com|org|net|gov|edu)(?:\.[a-z][a-z])?\b|[a-z][a-z](?=/\w))(?:/{_REST_OF_LINK})?)",
+    # Without a path, Amazon.com or dot.com is a name in the text. "It ended.he/she left" lacks only a space.
+    rf"|(?:[\w-]++\.)+(?:(?:com|org|net|gov|edu)(?:\.[a-z][a-z])?(?=/)|[a-z][a-z](?=/[a-z]*+[\dA-Z/_-])){_REST_OF_LINK})",
     re.ASCII,
 )
 _OMISSION = "[…]"

@@ -17,14 +17,15 @@ import torch
 from torch import Tensor
 
 from semtorch.compute import Compute
+from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.files import read_array, write_array
-from semtorch.settings import ModelSettings
 
 log = logging.getLogger(__name__)
 
 ENGLISH_ENCODER, OTHER_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
 _BEST_LAYERS = {ENGLISH_ENCODER: 6, OTHER_ENCODER: 10, "google-bert/bert-base-uncased": 5}
+_ENGLISH_WORDS, _ENGLISH_SHARE = {"the", "of", "and"}, 0.04
 _MARKS = "<t> </t>"  # XL-LEXEME's
 _UNUSED_WEIGHTS = re.compile(r"(^|\.)(pooler|decoder|mask_emb)(\.|$)")
 _TRIAL_TEXTS = ("a word", "a few more words than that, 1 2 3")
@@ -35,6 +36,12 @@ _SECONDS_BETWEEN_LINES = 30
 
 class _LayerReached(Exception):
     pass
+
+
+def encoder_for(corpus: Corpus) -> str:
+    totals = corpus.counts.sum(axis=0)
+    english = sum(total for word, total in zip(corpus.words, totals, strict=True) if word in _ENGLISH_WORDS)
+    return ENGLISH_ENCODER if english > _ENGLISH_SHARE * totals.sum() else OTHER_ENCODER
 
 
 def _first_line(error: Exception) -> str:
@@ -55,7 +62,9 @@ def _check_whole(name: str, missing_weights: Iterable[str], tokenizer: Any) -> N
 class Encoder:
     """The mean of the target's subwords at one layer; or, with marks around the target, of the whole text."""
 
-    def __init__(self, name: str, settings: ModelSettings, compute: Compute, last_layer: bool = False) -> None:
+    def __init__(
+        self, name: str, compute: Compute, layer: int | None = None, marks: str | None = None, last_layer: bool = False
+    ) -> None:
         try:
             import transformers
         except ImportError:
@@ -80,10 +89,12 @@ class Encoder:
         _check_whole(name, loading["missing_keys"], self.tokenizer)
         self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).to(self.device).eval()
         wants_marks = set(_MARKS.split()) <= self.tokenizer.get_added_vocab().keys() or "xl-lexeme" in name.lower()
-        self.marks = (_MARKS * wants_marks if settings.marks is None else settings.marks).split()
+        if marks is None:
+            marks = _MARKS if wants_marks else ""
+        self.marks = marks.split()
         depth = model.config.num_hidden_layers
         usual = depth if self.marks or last_layer else _BEST_LAYERS.get(name, max(1, round(depth * 2 / 3)))
-        self.layer = usual if settings.layer is None else settings.layer
+        self.layer = usual if layer is None else layer
         if self.layer > depth:
             raise SemtorchError(f"model.layer={self.layer} is past the end of {name}. Choose 0 to {depth}.")
         positions = getattr(model.config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two; XLNet has no limit

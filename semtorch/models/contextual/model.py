@@ -1,43 +1,81 @@
-"""`model=contextual`: from a corpus to a vector for each sampled use."""
+"""`model=contextual`: a transformer's vector for each sampled use of some words."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from semtorch import own_files
+from semtorch.errors import SemtorchError
+from semtorch.models.interface import Job, Model, Trained
+from semtorch.settings import check_range
 
-from semtorch.compute import Compute
-from semtorch.corpus.corpus import Corpus
-from semtorch.corpus.repeats.passages import find_repeated_tokens
-from semtorch.models.contextual.encoder import ENGLISH_ENCODER, OTHER_ENCODER, Encoder
-from semtorch.models.contextual.uses import REFERENCE_USES, choose_reference, choose_targets, sample_uses
-from semtorch.settings import ModelSettings, TrainSettings
-from semtorch.vectors.usages import Usages
+if TYPE_CHECKING:
+    from semtorch.corpus.corpus import Corpus
+    from semtorch.vectors.usages import Usages
 
 log = logging.getLogger(__name__)
 
-_ENGLISH_WORDS, _ENGLISH_SHARE = {"the", "of", "and"}, 0.04
 
+@dataclass
+class Contextual(Model):
+    name: str = "contextual"
+    encoder: str | None = None  # None suits the language
+    layer: int | None = None  # None suits the encoder
+    marks: str | None = None  # such as "<t> </t>", for an encoder that wants the target marked
+    context: int = 200  # characters on either side of the target
+    uses: int = 100  # sampled for each word and period
+    targets: int = 100  # words to embed when no list is given
 
-class ContextualModel:
-    """Making one loads the encoder and samples the uses, so mistakes show before the long part."""
+    covers_vocabulary = False
+    files = (*own_files.RUN_FILES, *own_files.USAGE_FILES)
 
-    def __init__(self, corpus: Corpus, settings: TrainSettings, wanted: list[str] | None, compute: Compute) -> None:
-        model, totals = settings.model, corpus.counts.sum(axis=0)
-        english = sum(total for word, total in zip(corpus.words, totals, strict=True) if word in _ENGLISH_WORDS)
-        name = model.encoder or (ENGLISH_ENCODER if english > _ENGLISH_SHARE * totals.sum() else OTHER_ENCODER)
-        targets = choose_targets(corpus, settings, wanted)
-        self.encoder, self.corpus, self.compute = Encoder(name, model, compute), corpus, compute
-        self.settings: ModelSettings = replace(model, encoder=name, layer=self.encoder.layer)
-        repeated, ordinary = find_repeated_tokens(corpus, compute.seed), choose_reference(corpus, compute.seed)
-        self.uses = sample_uses(corpus, targets, repeated, model.uses, model.context, compute.seed)
-        self.reference = sample_uses(
-            corpus, ordinary if len(ordinary) else np.arange(1), repeated, REFERENCE_USES, model.context, compute.seed
+    def check(self) -> None:
+        check_range("model.context", self.context, 1)
+        check_range("model.uses", self.uses, 2)
+        check_range("model.targets", self.targets, 1)
+        if self.layer is not None:
+            check_range("model.layer", self.layer, 0)
+        if self.marks is not None and len(self.marks.split()) not in (0, 2):
+            raise SemtorchError(f'model.marks={self.marks} needs two marks, as in model.marks="<t> </t>".')
+
+    def fit(self, job: Job) -> Trained:
+        from semtorch.corpus.repeats.passages import find_repeated_tokens
+        from semtorch.models.contextual.encoder import Encoder, encoder_for
+        from semtorch.models.contextual.uses import choose_targets, sample_reference, sample_uses
+        from semtorch.vectors.usages import Usages
+
+        corpus, compute = job.corpus, job.compute
+        targets = choose_targets(corpus, job.settings.change, self.targets)
+        name = self.encoder or encoder_for(corpus)
+        encoder = Encoder(name, compute, self.layer, self.marks)
+        repeated = find_repeated_tokens(corpus, compute.seed)
+        uses = sample_uses(corpus, targets, repeated, self.uses, self.context, compute.seed)
+        ordinary = sample_reference(corpus, repeated, self.context, compute.seed)
+
+        described = f"{len(uses):,} uses of {len(targets):,} words"
+        log.info("Embedding %s with %s, layer %d, on %s.", described, name, encoder.layer, compute.device.type)
+        cache = corpus.store.cache("usage-vectors")
+        with compute.torch_threads():
+            reference = Usages(ordinary, encoder.embed_cached(ordinary, cache))
+            trained = from_usages(Usages(uses, encoder.embed_cached(uses, cache), reference), corpus)
+        trained.chosen = {"encoder": name, "layer": encoder.layer}
+        return trained
+
+    def describe(self, metrics: dict[str, Any]) -> str:
+        return (
+            f"Word vectors came from layer {self.layer} of {_without_folders(self.encoder or '')}, "
+            f"for up to {self.uses} uses of each word in each period."
         )
-        described = f"{len(self.uses):,} uses of {len(targets):,} words"
-        log.info("Embedding %s with %s, layer %d, on %s.", described, name, self.encoder.layer, compute.device.type)
 
-    def embed(self) -> Usages:
-        cache = self.corpus.store.cache("usage-vectors")
-        with self.compute.torch_threads():
-            reference = Usages(self.reference, self.encoder.embed_cached(self.reference, cache))
-            return Usages(self.uses, self.encoder.embed_cached(self.uses, cache), reference)
+    def on_tokens_alone(self) -> Model:
+        raise SemtorchError("task=planted edits tokens, and model=contextual reads the source text. Leave it out.")
+
+
+def from_usages(usages: "Usages", corpus: "Corpus") -> Trained:
+    return Trained(usages.period_means(corpus.words, corpus.periods, corpus.counts), usages=usages)
+
+
+def _without_folders(encoder: str) -> str:
+    """A hub's name has one slash, and a local folder is known by its last part."""
+    parts = encoder.replace("\\", "/").rstrip("/").split("/")
+    return encoder if len(parts) == 2 and parts[0] not in ("", "~", ".") else parts[-1]

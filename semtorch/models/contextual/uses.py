@@ -9,33 +9,34 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.occurrences import scan
 from semtorch.corpus.readers.gold_folders import TARGET_FORM, TARGET_START
 from semtorch.errors import SemtorchError
-from semtorch.settings import TrainSettings
+from semtorch.settings import ChangeSettings
 
 _FUNCTION_WORDS = 150  # the most frequent words, which are not chosen as targets unasked
-_REFERENCE_WORDS, _REFERENCE_RANKS, REFERENCE_USES = 48, 1000, 6  # the last for each word and period
+_REFERENCE_WORDS, _REFERENCE_RANKS, _REFERENCE_USES = 48, 1000, 6  # the last for each word and period
 _POS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|adj|adv)\b")  # SemEval's, which no encoder has seen
 
 
-def choose_targets(corpus: Corpus, settings: TrainSettings, wanted: list[str] | None) -> np.ndarray:
+def choose_targets(corpus: Corpus, change: ChangeSettings, count: int) -> np.ndarray:
     """The words to embed. Choosing them by how much they seem to change would spoil the test."""
     index = {word: number for number, word in enumerate(corpus.words)}
-    if named := wanted or corpus.store.manifest["targets"]:
+    if named := change.words or corpus.store.manifest["targets"]:
         targets = np.unique([index[form] for form in map(corpus.store.tokenizer.normalize, named) if form in index])
     else:
-        enough = (corpus.counts >= settings.change.min_count).sum(axis=0) >= min(2, len(corpus.periods))
+        enough = (corpus.counts >= change.min_count).sum(axis=0) >= min(2, len(corpus.periods))
         words = np.array([word for word in np.flatnonzero(enough) if not corpus.words[word].isdecimal()])
-        skipped = min(_FUNCTION_WORDS, max(0, len(words) - settings.model.targets))
-        targets = words[skipped : skipped + settings.model.targets]
+        skipped = min(_FUNCTION_WORDS, max(0, len(words) - count))
+        targets = words[skipped : skipped + count]
     if not len(targets):
         raise SemtorchError("No target word is used often enough. Check change.words, or lower change.min_count.")
     return targets
 
 
-def choose_reference(corpus: Corpus, seed: int) -> np.ndarray:
-    """Ordinary words of all periods. They show what the encoder's vectors share, and each period's style."""
-    usual = np.flatnonzero((corpus.counts >= REFERENCE_USES).sum(axis=0) == len(corpus.periods))
+def sample_reference(corpus: Corpus, repeated: np.ndarray, context: int, seed: int) -> pd.DataFrame:
+    """Uses of ordinary words of all periods. They show what the encoder's vectors share, and each period's style."""
+    usual = np.flatnonzero((corpus.counts >= _REFERENCE_USES).sum(axis=0) == len(corpus.periods))
     skipped = min(_FUNCTION_WORDS, max(0, len(usual) - _REFERENCE_WORDS))
-    return np.random.default_rng(seed).permutation(usual[skipped : skipped + _REFERENCE_RANKS])[:_REFERENCE_WORDS]
+    words = np.random.default_rng(seed).permutation(usual[skipped : skipped + _REFERENCE_RANKS])[:_REFERENCE_WORDS]
+    return sample_uses(corpus, words if len(words) else np.arange(1), repeated, _REFERENCE_USES, context, seed)
 
 
 def sample_uses(

@@ -15,10 +15,11 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.readers.conllu import ARCS
 from semtorch.corpus.text.words import WORD
 from semtorch.errors import SemtorchError
+from semtorch.models.contexts import ModelWithFrames
 from semtorch.models.counts.ngrams import count_ngrams
 from semtorch.models.counts.observations import tally
 from semtorch.models.counts.parsers import Parse, Spacy, sentence_texts, stored_parses
-from semtorch.settings import TrainSettings
+from semtorch.models.interface import importable
 from semtorch.vectors.frames import WILDCARD, Frames
 
 log = logging.getLogger(__name__)
@@ -27,16 +28,18 @@ _BYTES_PER_TOKEN = 30
 _SPACY_MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
 
 
-def count_frames(corpus: Corpus, settings: TrainSettings, threads: int) -> tuple[Frames, dict[str, Any]]:
+def count_frames(
+    corpus: Corpus, model: ModelWithFrames, language: str | None, threads: int
+) -> tuple[Frames, dict[str, Any]]:
     """The frames that are seen `data.min_count` times, and the metrics of parsing."""
-    model, metrics = settings.model, dict[str, Any]()
+    metrics: dict[str, Any] = {}
     require_memory(_BYTES_PER_TOKEN * int(corpus.period_sizes.sum()), "Use less text, or model=ppmi.")
-    if model.contexts in (None, "ngrams"):
+    if model.frames == "ngrams":
         frames = count_ngrams(corpus, model.ngram, corpus.min_count, threads)
     else:
         labels = model.contexts == "arcs" if model.labels is None else model.labels
         frames, metrics = _count_parses(
-            corpus, _parser(corpus, settings, threads), model.contexts == "arcs", labels, threads
+            corpus, _parser(corpus, model, language, threads), model.contexts == "arcs", labels, threads
         )
     if not frames.counts.nnz:
         raise SemtorchError(
@@ -45,17 +48,20 @@ def count_frames(corpus: Corpus, settings: TrainSettings, threads: int) -> tuple
     return frames, metrics | {"frames": len(frames.names)}
 
 
-def _parser(corpus: Corpus, settings: TrainSettings, threads: int) -> Callable[[np.ndarray], Iterable[Parse | None]]:
-    language = (settings.data.language or corpus.store.tokenizer.language or "en").partition("-")[0]
+def _parser(
+    corpus: Corpus, model: ModelWithFrames, language: str | None, threads: int
+) -> Callable[[np.ndarray], Iterable[Parse | None]]:
+    language = (language or corpus.store.tokenizer.language or "en").partition("-")[0]
     parse: Callable[[Iterable[str]], Iterable[Parse | None]]
-    if settings.model.contexts == "disjuncts":
+    if model.contexts == "disjuncts":
         from semtorch.models.counts.link_grammar import LinkGrammar
 
         parse = LinkGrammar(language, threads)
-    elif settings.model.parser is None and ARCS in next(corpus.store.records(corpus.documents()[:1]))[1]:
+    elif model.parser is None and ARCS in next(corpus.store.records(corpus.documents()[:1]))[1]:
         return lambda documents: stored_parses(corpus, documents)
     else:
-        parse = Spacy(settings.model.parser or _SPACY_MODELS.get(language, f"{language}_core_news_sm"))
+        usual = _SPACY_MODELS.get(language, f"{language}_core_news_sm")
+        parse = Spacy(importable(model.parser or usual, "model.parser"))
     log.info("Parsing %s words.", f"{corpus.period_sizes.sum():,}")
     return lambda documents: parse(sentence_texts(corpus, documents))
 

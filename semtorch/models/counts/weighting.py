@@ -5,10 +5,10 @@ from scipy import sparse
 
 from semtorch.jit import compiled
 from semtorch.models.counts.association import log_dice
-from semtorch.settings import ModelSettings
+from semtorch.models.counts.settings import WeightedCounts
 
 
-def weigh(counts: sparse.csr_array, settings: ModelSettings) -> sparse.csr_array:
+def apply_weighting(counts: sparse.csr_array, settings: WeightedCounts) -> sparse.csr_array:
     """By `model.weighting`. A logDice under 0, which means no association, is dropped like a negative PMI."""
     if settings.weighting == "ppmi":
         return ppmi(counts, settings.smoothing, settings.shift)

@@ -1,6 +1,7 @@
-"""What happens between steps: showing progress, saving, and stopping on a signal."""
+"""What happens between steps: showing progress, scoring word pairs, saving, and stopping on a signal."""
 
 import logging
+import os
 import signal
 import threading
 import time
@@ -14,6 +15,8 @@ import pytorch_lightning as pl
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from torch.distributed import ReduceOp
+
+from semtorch.vectors.word_pairs import mean_over_periods, metric_of, read_items, score_periods
 
 log = logging.getLogger(__name__)
 
@@ -60,11 +63,24 @@ class Meter(pl.Callback):
             self.bar.stop()
 
 
+class WordPairs(pl.Callback):
+    """After each epoch, logs the `spearman` of a file of rated word pairs, or the `accuracy` of one of analogies."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.items = read_items(Path(path).expanduser())
+
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        if trainer.global_step % module.plan.steps_per_epoch == 0:
+            table = score_periods(module.vectors().values(), self.items)[0]
+            module.record(**{metric_of(self.items): mean_over_periods(table, self.items)})
+
+
 class Saver(pl.Callback):
     """Saves on a timer, after the last step, and after the step in which Ctrl-C or SIGTERM arrives."""
 
-    def __init__(self, path: Path | None, seconds: float, description: dict[str, Any]) -> None:
-        self.path, self.seconds, self.description = path, seconds, description
+    def __init__(self, path: Path | None, seconds: float) -> None:
+        self.path = path
+        self.seconds = seconds
         self.due = time.monotonic() + seconds
         self.signal = self.stopped_by = 0  # the last that this process got, and the one that all ranks heeded
 
@@ -91,12 +107,10 @@ class Saver(pl.Callback):
 
     def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
         self.stopped_by = int(module.over_ranks([self.signal], ReduceOp.MAX)[0])
-        trainer.should_stop = bool(self.stopped_by)
+        if self.stopped_by:
+            trainer.should_stop = True
         started = time.monotonic()
-        if self.path and (trainer.should_stop or started >= self.due or trainer.global_step == len(module.plan)):
+        if self.path and (trainer.should_stop or started >= self.due):
             trainer.save_checkpoint(self.path, weights_only=False)
             pause = max(self.seconds, _TRAINING_PER_SAVE * (time.monotonic() - started)) if self.seconds else 0
             self.due = time.monotonic() + pause
-
-    def on_save_checkpoint(self, trainer: pl.Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
-        checkpoint["semtorch"] = self.description

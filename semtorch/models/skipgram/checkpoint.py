@@ -10,8 +10,10 @@ import torch
 from scipy import sparse
 
 from semtorch.corpus.corpus import Corpus
+from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import SemtorchError
 from semtorch.files import check_format, replacing
+from semtorch.models.skipgram.settings import SEPARATE, SkipGram
 from semtorch.vectors.alignment import align_periods
 from semtorch.vectors.period_vectors import PeriodVectors
 
@@ -29,6 +31,23 @@ def describe(corpus: Corpus, header: dict[str, Any]) -> dict[str, Any]:
         "header": json.dumps(header),
         "words": json.dumps(corpus.words),
         **{name: torch.from_numpy(array) for name, array in zip(names, arrays, strict=True)},
+    }
+
+
+def resume_key(description: dict[str, Any]) -> dict[str, Any]:
+    """All that must be the same for a checkpoint to be resumed. The device and the threads may differ."""
+    header = json.loads(description["header"])
+    settings = header["settings"]
+    data, model = settings["data"], SkipGram(**settings["model"])
+    resumed = [name for name in model.used_settings() if model.frames or name != "contexts"]
+    return {
+        "the texts": header["store"],
+        "the periods": header["periods"],
+        **({"data.filter": data["filter"]} if data["filter"] else {}),
+        "data.min_count": data["min_count"],
+        **{f"model.{name}": getattr(model, name) for name in resumed},
+        "seed": settings["seed"],
+        "reproducible": settings["reproducible"],
     }
 
 
@@ -69,7 +88,8 @@ def to_vectors(description: dict[str, Any], inputs: torch.Tensor) -> tuple[dict[
         description["row_offsets"].numpy(),
         description["row_words"].numpy(),
         np.array(inputs.cpu().numpy()[:, : header["settings"]["model"]["dim"]], order="C"),
+        Tokenizer.from_spec(header["tokenizer"]),
     )
-    if header["kind"] == "sgns":
+    if header["kind"] == SEPARATE:
         align_periods(vectors)
     return header, vectors

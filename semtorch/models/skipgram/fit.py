@@ -1,36 +1,33 @@
 """Training a skip-gram model on a corpus, with Lightning."""
 
-import itertools
 import logging
 import math
 import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.callbacks import Checkpoint, ProgressBar
+from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
-from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
+from semtorch.models.interface import Job, Trained
 from semtorch.models.skipgram.callbacks import Meter, Saver
-from semtorch.models.skipgram.checkpoint import describe, read_checkpoint, to_vectors, write_checkpoint
-from semtorch.models.skipgram.kernels.choice import choose_kernel
-from semtorch.models.skipgram.kernels.contract import padded_width
+from semtorch.models.skipgram.checkpoint import read_checkpoint, resume_key, to_vectors, write_checkpoint
+from semtorch.models.skipgram.datamodule import CorpusDataModule
 from semtorch.models.skipgram.launching import workers
-from semtorch.models.skipgram.modules import MODULES, SkipGram
-from semtorch.models.skipgram.pairs import as_pairs
-from semtorch.models.skipgram.ranks import Place
-from semtorch.models.skipgram.sampler import draws_per_tile
+from semtorch.models.skipgram.module import SkipGramModule
+from semtorch.models.skipgram.ranks import Place, find_place
+from semtorch.models.skipgram.settings import SkipGram
 from semtorch.models.skipgram.strategy import Replicas, joined, shared_progress
-from semtorch.settings import DataSettings, TrainSettings, usable_cores
-from semtorch.vectors.frames import Frames
-from semtorch.vectors.period_vectors import PeriodVectors
+from semtorch.settings import JobSettings
 
 log = logging.getLogger(__name__)
 
@@ -49,34 +46,62 @@ class _SafeCheckpointIO(TorchCheckpointIO):
         return saved
 
 
-def build_module(corpus: Corpus, settings: TrainSettings, place: Place, frames: Frames | None = None) -> SkipGram:
-    """Everything that can refuse the job, before any file is touched."""
-    model, trainer = settings.model, settings.trainer
-    if frames:  # periods that share no frame are separate models, though they train together
-        corpus = as_pairs(corpus, frames, model.name == "joint", settings.seed)
-        model = replace(model, name="joint", window=1)
-    gpus = torch.cuda.device_count() if trainer.accelerator in ("auto", "gpu", "cuda") else 0
-    if gpus and place.ranks > 1:
-        torch.cuda.set_device(place.device % gpus)
-    threads = max(1, (settings.threads or usable_cores()) // place.devices)
-    shape = padded_width(model.dim), model.window, draws_per_tile(model)
-    kernel = choose_kernel(trainer.accelerator, trainer.kernel, threads, settings.reproducible, *shape)
-    if place.ranks > 1 and kernel.device.type != "cpu" and gpus < place.gpus_needed:
-        raise SemtorchError(
-            f"trainer.devices={place.devices} needs as many NVIDIA GPUs, and torch finds {gpus}. "
-            "Lower it, or add trainer.accelerator=cpu."
-        )
-    return MODULES[model.name](corpus, model, settings.seed, kernel, place)
+def fit(model: SkipGram, job: Job) -> Trained:
+    """Train, or go on from the job's checkpoint."""
+    settings = job.settings
+    module = SkipGramModule.of(model, settings.seed)
+    metrics = module.prepare(job.corpus, model, settings, find_place(settings.trainer))
+    epochs, ranks = module.plan.epochs, module.place.ranks
+    checkpoint = job.claim_checkpoint(resume_key(module.description)) if job.claim_checkpoint else None
+    each = f" in each of {ranks} processes" if ranks > 1 else ""
+    log.info("Training %s: dim %d, %d epochs, %s%s.", model.name, model.dim, epochs, module.kernel, each)
+
+    saver = Saver(checkpoint, settings.trainer.checkpoint_seconds)
+    meter = Meter(settings.trainer.progress)
+    for_workers = JobSettings(
+        trainer=settings.trainer, seed=settings.seed, threads=settings.threads, reproducible=settings.reproducible
+    )
+    with workers(module.corpus, module.settings, for_workers, module.place) as place:
+        run_trainer(module, settings, place, saver, meter)
+
+    if saver.stopped_by:
+        if checkpoint:
+            log.warning("Stopped, and saved to %s. Run the same command to go on.", checkpoint)
+        raise KeyboardInterrupt if saver.stopped_by == signal.SIGINT else SystemExit(128 + saver.stopped_by)
+    if math.isnan(module.loss):
+        raise SemtorchError("No word had a neighbour to learn from. Check data.text_column, or set model.sample=0.")
+    speed = meter.tokens / meter.seconds if meter.tokens else math.nan
+    if meter.tokens:
+        log.info("Trained in %.1f s: %.3gM words/s, loss %.3f.", meter.seconds, speed / 1e6, module.loss)
+    last_step = module.curve[-1] if module.curve else {}
+    metrics |= {name: last_step[name] for name in ("spearman", "accuracy") if name in last_step}
+    metrics |= {
+        "kernel": module.kernel.name,
+        "device": module.kernel.device.type,
+        "processes": ranks,
+        "epochs": epochs,
+        "loss": module.loss,
+        "training_seconds": meter.seconds,
+        "words_per_second": speed,
+    }
+    curve = pd.DataFrame(module.curve) if module.curve else None
+    vectors = to_vectors(module.description, module.release())[1]
+    return Trained(vectors, metrics, chosen={"epochs": epochs}, curve=curve)
 
 
-def run_trainer(module: SkipGram, settings: TrainSettings, place: Place, saver: Saver, *others: pl.Callback) -> None:
+def run_trainer(
+    module: SkipGramModule, settings: JobSettings, place: Place, saver: Saver, *others: pl.Callback
+) -> None:
     """What every rank does: join the others, go on from the checkpoint if there is one, and train."""
+    module.prepares_itself = False
     saved = read_checkpoint(saver.path) if saver.path and saver.path.exists() else None
-    device, alone = module.kernel.device, place.ranks == 1
+    device = module.kernel.device
+    alone = place.ranks == 1
     with _lightning_contained(), nullcontext() if alone else joined(place, device, module.checksum()):
         if not alone and (saved := shared_progress(saved, place.rank)):
             saved.setdefault("state_dict", module.state_dict())  # rank 0 sends the weights as training starts
-        files, resumes = _SafeCheckpointIO(saved), saved is not None
+        files = _SafeCheckpointIO(saved)
+        resumes = saved is not None
         del saved
         trainer = pl.Trainer(
             accelerator=device.type,
@@ -85,52 +110,30 @@ def run_trainer(module: SkipGram, settings: TrainSettings, place: Place, saver: 
             num_nodes=place.nodes,
             max_steps=len(module.plan),
             deterministic=True if settings.reproducible and module.kernel.name == "reference" else None,
-            callbacks=[saver, *others],
+            callbacks=[*_as_list(settings.callbacks, pl.Callback, "callbacks"), saver, *others],
+            logger=_as_list(settings.logger, Logger, "logger") or False,
+            log_every_n_steps=1,
             plugins=[files, LightningEnvironment()] if alone else [files],
-            logger=False,
-            enable_checkpointing=False,
-            enable_progress_bar=False,
+            enable_checkpointing=_has(settings, Checkpoint),
+            enable_progress_bar=_has(settings, ProgressBar),
             enable_model_summary=False,
             use_distributed_sampler=False,
         )
         with saver.catching_signals():
-            # A resumed loader starts again, so it only ticks: the module finds its data by `global_step`.
-            trainer.fit(module, itertools.count(), ckpt_path="last.ckpt" if resumes else None, weights_only=True)
+            data = CorpusDataModule.of(module.corpus)
+            trainer.fit(module, data, ckpt_path="last.ckpt" if resumes else None, weights_only=True)
 
 
-def fit(
-    module: SkipGram, corpus: Corpus, settings: TrainSettings, header: dict[str, Any], checkpoint_path: Path | None
-) -> tuple[PeriodVectors, dict[str, Any]]:
-    """Train, or go on from `checkpoint_path`. Returns the vectors and the training metrics."""
-    model, ranks = settings.model, module.place.ranks
-    each = f" in each of {ranks} processes" * (ranks > 1)
-    log.info("Training %s: dim %d, %d epochs, %s%s.", model.name, model.dim, model.epochs, module.kernel, each)
-    description = describe(corpus, header)
-    saver = Saver(checkpoint_path, settings.trainer.checkpoint_seconds, description)
-    meter = Meter(settings.trainer.progress)
-    for_workers = replace(settings, data=DataSettings(), model=module.settings)
-    with workers(module.corpus, for_workers, module.place) as place:
-        run_trainer(module, settings, place, saver, meter)
+def _as_list(given: Any, kind: type, setting: str) -> list[Any]:
+    items = list(given) if isinstance(given, list | tuple) else [given] if given else []
+    if not all(isinstance(item, kind) for item in items):
+        raise SemtorchError(f"{setting} takes a Lightning {kind.__name__}, or a list of those.")
+    return items
 
-    if saver.stopped_by:
-        if checkpoint_path:
-            log.warning("Stopped, and saved to %s. Run the same command to go on.", checkpoint_path)
-        raise KeyboardInterrupt if saver.stopped_by == signal.SIGINT else SystemExit(128 + saver.stopped_by)
-    if math.isnan(module.loss):
-        raise SemtorchError("No word had a neighbour to learn from. Check data.text_column, or set model.sample=0.")
-    speed = meter.tokens / meter.seconds if meter.tokens else math.nan
-    if meter.tokens:
-        log.info("Trained in %.1f s: %.3gM words/s, loss %.3f.", meter.seconds, speed / 1e6, module.loss)
-    metrics = {
-        "kernel": module.kernel.name,
-        "device": module.kernel.device.type,
-        "processes": ranks,
-        "epochs": model.epochs,
-        "loss": module.loss,
-        "training_seconds": meter.seconds,
-        "words_per_second": speed,
-    }
-    return to_vectors(description, module.release())[1], metrics
+
+def _has(settings: JobSettings, kind: type) -> bool:
+    """Lightning refuses these callbacks where it was told to add none of its own."""
+    return any(isinstance(callback, kind) for callback in _as_list(settings.callbacks, pl.Callback, "callbacks"))
 
 
 @contextmanager

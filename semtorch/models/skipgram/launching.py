@@ -19,7 +19,8 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.models.skipgram.exchange import LOST_RANK
 from semtorch.models.skipgram.ranks import Place
-from semtorch.settings import TrainSettings
+from semtorch.models.skipgram.settings import SkipGram
+from semtorch.settings import JobSettings
 
 READY = "ready"
 _GRACE_SECONDS = 60
@@ -34,7 +35,7 @@ class _JobPickler(pickle.Pickler):
 
 
 @contextmanager
-def workers(corpus: Corpus, settings: TrainSettings, place: Place) -> Iterator[Place]:
+def workers(corpus: Corpus, model: SkipGram, settings: JobSettings, place: Place) -> Iterator[Place]:
     """Yields the place of this process, once all its workers are ready to meet it."""
     if not place.starts_workers:
         yield place
@@ -48,7 +49,8 @@ def workers(corpus: Corpus, settings: TrainSettings, place: Place) -> Iterator[P
         processes = [stack.enter_context(_worker()) for _ in range(1, place.devices)]
         for device, process in enumerate(processes, 1):
             with suppress(BrokenPipeError):
-                _JobPickler(process.stdin).dump((replace(corpus, store=store), settings, replace(place, device=device)))
+                job = replace(corpus, store=store), model, settings, replace(place, device=device)
+                _JobPickler(process.stdin).dump(job)
                 process.stdin.flush()
         for process in processes:
             if (answer := process.stdout.readline().decode().strip()) != READY:

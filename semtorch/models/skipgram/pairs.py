@@ -2,13 +2,28 @@
 
 import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
+from semtorch.models.skipgram.settings import JOINT, SkipGram
+from semtorch.settings import JobSettings
 from semtorch.vectors.frames import Frames
+
+
+def with_frames(
+    corpus: Corpus, model: SkipGram, settings: JobSettings, threads: int
+) -> tuple[Corpus, SkipGram, dict[str, Any]]:
+    """The corpus and the model that the kernel then trains, and the metrics of counting."""
+    from semtorch.models.counts.frames import count_frames
+
+    frames, metrics = count_frames(corpus, model, settings.data.language, threads)
+    pairs = as_pairs(corpus, frames, model.shared_contexts, settings.seed)
+    # Periods that share no frame are separate models, though they train together.
+    return pairs, replace(model, name=JOINT, window=1), metrics
 
 
 def as_pairs(corpus: Corpus, frames: Frames, shared_contexts: bool, seed: int) -> Corpus:

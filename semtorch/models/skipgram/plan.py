@@ -16,6 +16,8 @@ class Stretch(NamedTuple):
     blocks: np.ndarray
     progress: tuple[float, float]  # the share of its model's training that is done before and after it
     steps: int
+    key: int  # seeds its random draws
+    model_tokens: int  # over all epochs, for the model that it trains
 
 
 def count_tokens(blocks: np.ndarray) -> int:
@@ -51,26 +53,37 @@ class Plan:
             self._groups = np.split(by_period, np.cumsum(np.bincount(blocks[:, PERIOD]))[:-1])
         self._tokens = [count_tokens(group) for group in self._groups]
         self._pieces = [min(-(-n // STEP_TOKENS), len(g)) for n, g in zip(self._tokens, self._groups, strict=True)]
-        self._first_steps = np.cumsum([0, *self._pieces]) * epochs
+        self._first_pieces = np.cumsum([0, *self._pieces])
+        self.steps_per_epoch = int(self._first_pieces[-1])
+        self.by_epoch = True  # a checkpoint before format 3 takes one period through all its epochs, and then the next
         self._shuffled: tuple[int, int, np.ndarray] | None = None
 
     def __len__(self) -> int:
-        return int(self._first_steps[-1])
+        return self.epochs * self.steps_per_epoch
 
-    def _group(self, step: int) -> int:
-        return int(np.searchsorted(self._first_steps, step, "right")) - 1
-
-    def model_tokens(self, step: int) -> int:
-        """Over all epochs, for the model that this step trains."""
-        return self.epochs * self._tokens[self._group(step)]
+    def _locate(self, step: int) -> tuple[int, int, int]:
+        """The group of blocks, the epoch and the piece of it that a step trains."""
+        if self.by_epoch:
+            epoch, place = divmod(step, self.steps_per_epoch)
+            group = int(np.searchsorted(self._first_pieces, place, "right")) - 1
+            return group, epoch, place - int(self._first_pieces[group])
+        group = int(np.searchsorted(self._first_pieces * self.epochs, step, "right")) - 1
+        epoch, piece = divmod(step - int(self._first_pieces[group]) * self.epochs, self._pieces[group])
+        return group, epoch, piece
 
     def stretch(self, step: int, most_steps: int = 1) -> Stretch:
-        """Some steps from this one on. A stretch ends with its epoch."""
-        group = self._group(step)
-        blocks, pieces, done = self._groups[group], self._pieces[group], step - int(self._first_steps[group])
-        epoch, piece = divmod(done, pieces)
+        """Some steps from this one on. A stretch ends with its group's epoch."""
+        group, epoch, piece = self._locate(step)
+        blocks, pieces = self._groups[group], self._pieces[group]
         if self._shuffled is None or self._shuffled[:2] != (group, epoch):
             self._shuffled = group, epoch, np.random.default_rng([self.seed, group, epoch]).permutation(len(blocks))
-        steps, total = min(most_steps, pieces - piece), pieces * self.epochs
+        steps = min(most_steps, pieces - piece)
         chosen = self._shuffled[2][len(blocks) * piece // pieces : len(blocks) * (piece + steps) // pieces]
-        return Stretch(blocks.take(chosen, axis=0), (done / total, (done + steps) / total), steps)
+        done, total = epoch * pieces + piece, self.epochs * pieces
+        return Stretch(
+            blocks.take(chosen, axis=0),
+            progress=(done / total, (done + steps) / total),
+            steps=steps,
+            key=int(self._first_pieces[group]) * self.epochs + done,
+            model_tokens=self.epochs * self._tokens[group],
+        )

@@ -11,7 +11,7 @@ from semtorch.compute import free_bytes
 from semtorch.corpus.corpus import Corpus
 from semtorch.models.skipgram.kernels.contract import NO_ROW, TILE, Windows
 from semtorch.models.skipgram.plan import FIRST_SENTENCE, PERIOD, SENTENCES, START, STOP, count_tokens
-from semtorch.settings import ModelSettings
+from semtorch.models.skipgram.settings import SkipGram
 
 _NEGATIVE_POWER = 0.75
 _NEGATIVE_SLOTS = (1 << 18, 1 << 26)  # at least and at most, over all periods
@@ -24,7 +24,7 @@ def keep_probability(counts: np.ndarray, sample: float) -> np.ndarray:
     return np.minimum(np.sqrt(threshold / counts) + threshold / counts, 1) if sample else np.ones(len(counts))
 
 
-def draws_per_tile(settings: ModelSettings) -> int:
+def draws_per_tile(settings: SkipGram) -> int:
     return max(round(settings.negatives * (settings.window + 1) / _NEGATIVES_PER_DRAW), settings.negatives)
 
 
@@ -38,7 +38,7 @@ class Sampler:
     """Tables by (period, word). Every period subsamples and draws negatives by its own frequencies."""
 
     def __init__(
-        self, corpus: Corpus, settings: ModelSettings, shared_contexts: bool, seed: int, device: torch.device
+        self, corpus: Corpus, settings: SkipGram, shared_contexts: bool, seed: int, device: torch.device
     ) -> None:
         self.settings, self.device, self.draws = settings, device, draws_per_tile(settings)
         self.stride = len(corpus.words) + 1  # the extra first word stands for all rare ones, and is never kept

@@ -52,6 +52,9 @@ class Replicas(DDPStrategy):
     def broadcast(self, obj: Any, src: int = 0) -> Any:
         return obj
 
+    def reduce_boolean_decision(self, decision: bool, all: bool = True) -> bool:
+        return decision  # workers have none of the user's callbacks
+
 
 def loopback_interface() -> str:
     """By its address, since names differ: on Windows, "Local Area Connection" is a real network."""

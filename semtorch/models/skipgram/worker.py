@@ -7,8 +7,9 @@ import threading
 
 from semtorch.errors import SemtorchError
 from semtorch.models.skipgram.callbacks import Saver
-from semtorch.models.skipgram.fit import build_module, run_trainer
+from semtorch.models.skipgram.fit import run_trainer
 from semtorch.models.skipgram.launching import READY
+from semtorch.models.skipgram.module import SkipGramModule
 
 
 def _end_with_parent() -> None:
@@ -21,11 +22,12 @@ def main() -> None:
     answer = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     try:
-        corpus, settings, place = pickle.load(sys.stdin.buffer)
+        corpus, model, settings, place = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        module = build_module(corpus, settings, place)
+        module = SkipGramModule.of(model, settings.seed)
+        module.allocate(corpus, model, settings, place)
         print(READY, file=answer, flush=True)
-        run_trainer(module, settings, place, Saver(None, 0, {}))  # the errors of training are those of all ranks
+        run_trainer(module, settings, place, Saver(None, 0))  # the errors of training are those of all ranks
     except (SemtorchError, EOFError, pickle.UnpicklingError) as error:
         print(error, file=answer, flush=True)
         os._exit(1)

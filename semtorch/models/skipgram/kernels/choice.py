@@ -11,6 +11,8 @@ import torch
 from semtorch.compute import usable_devices
 from semtorch.errors import SemtorchError
 from semtorch.models.skipgram.kernels.contract import TILE, TrainWindows, Weights, Windows
+from semtorch.models.skipgram.ranks import Place
+from semtorch.settings import JobSettings, usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,22 @@ class Kernel:
         if self.device.type == "cpu":
             return f"{self.name} kernel, {self.threads} CPU thread{'s' * (self.threads > 1)}"
         return f"{self.name} kernel, {torch.cuda.get_device_name(self.device) if self.device.type == 'cuda' else 'MPS'}"
+
+
+def kernel_for(settings: JobSettings, place: Place, width: int, window: int, draws: int) -> Kernel:
+    """For one of a job's processes, on its own GPU or its part of the cores."""
+    trainer = settings.trainer
+    gpus = torch.cuda.device_count() if trainer.accelerator in ("auto", "gpu", "cuda") else 0
+    if gpus and place.ranks > 1:
+        torch.cuda.set_device(place.device % gpus)
+    threads = max(1, (settings.threads or usable_cores()) // place.devices)
+    kernel = choose_kernel(trainer.accelerator, trainer.kernel, threads, settings.reproducible, width, window, draws)
+    if place.ranks > 1 and kernel.device.type != "cpu" and gpus < place.gpus_needed:
+        raise SemtorchError(
+            f"trainer.devices={place.devices} needs as many NVIDIA GPUs, and torch finds {gpus}. "
+            "Lower it, or add trainer.accelerator=cpu."
+        )
+    return kernel
 
 
 def choose_kernel(
