@@ -16,7 +16,7 @@ CHECKPOINT = "checkpoints/last.ckpt"
 METRICS, CURVE, CONFIG = "metrics.json", "metrics.csv", "config.yaml"
 SCORES, SENSES = "scores.parquet", "senses.parquet"
 TERMS, REPORT, COHERENCE = "split-terms.txt", "report.html", "coherence.csv"
-VECTORS, USAGES, BASE = "vectors", "usages", "base"
+VECTORS, USAGES, USAGE_SPACE, BASE = "vectors", "usages", "usage-space", "base"
 SWEEP_TABLE, SWEEP_RECORDS = "sweep.csv", ".sweep"
 
 
@@ -30,6 +30,7 @@ _RESULTS = (*_ABOUT, REPORT, SCORES, "changes.csv", *_ROWS)
 _DENSE = (f"{VECTORS}/table.npy",)
 _COUNTS = ("frequencies.csv", *_matrix("counts"))
 _FRAMES = (f"{VECTORS}/frames.json", *_matrix("frames"))
+_SPACE = tuple(f"{USAGE_SPACE}/{name}.npy" for name in ("topics", "sides", "repeat_edges", "styles", "metric"))
 _BASE_TABLES = ("concepts", "oppositions", "entries", "senses", "members", "links")
 _BASE_MATRICES = (
     "activations",
@@ -45,7 +46,7 @@ _BASE_MATRICES = (
 _TERMS = re.compile(r"split-terms(-\d+)?\.txt")
 
 VECTOR_FILES = (*_RESULTS, *_DENSE)  # of a run without texts
-RUN_FILES = (*VECTOR_FILES, *_matrix("table"), *_COUNTS, *_FRAMES)
+RUN_FILES = (*VECTOR_FILES, *_matrix("table"), *_COUNTS, *_FRAMES, *_SPACE)
 USAGE_FILES = (
     SENSES,
     "senses.csv",

@@ -62,9 +62,6 @@ class Resampler:
     def _sums(self, uses: Uses, cluster: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Sums (periods, clusters, dim) and counts (periods, clusters, 1), which are NaN in a period not shown."""
         periods, vectors = len(self.study.periods), uses.vectors
-        if self.study.design.strata is not None and len(vectors):
-            by_stratum = pd.DataFrame(vectors).groupby(self.study.design.strata[uses.where["document"]])
-            vectors = vectors + vectors.mean(axis=0) - by_stratum.transform("mean").to_numpy(np.float32)
         cells = uses.where["period"].astype(np.int64) * size + cluster
         members = (np.ones(len(cells), np.float32), cells, np.arange(len(cells) + 1))
         sums = sparse.csc_array(members, (periods * size, len(cells))) @ vectors

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from semtorch.change.usage.space import UsageSpace
+from semtorch.compute import Compute
 from semtorch.corpus.dates.periods import find_period
 from semtorch.drawable import drawable
 from semtorch.errors import NotFoundError, SemtorchError, suggest
-from semtorch.settings import ChangeSettings
+from semtorch.settings import ChangeSettings, usable_cores
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.usages import Usages
 
@@ -38,6 +40,7 @@ class Study:
     header: dict[str, Any]
     changes: pd.DataFrame
     usages: Usages | None
+    saved_space: Callable[[], UsageSpace | None]
     open_corpus: Callable[[], "Corpus"]
     _remembered: dict[tuple[str, int], Any] = field(default_factory=dict)
 
@@ -78,6 +81,16 @@ class Study:
         if "design" in self.header:
             return Design.recorded(self.corpus, self.seed, self.header["design"])
         return plan_test(self.corpus, ChangeSettings(**self.header["settings"]["change"]), self.seed)
+
+    @cached_property
+    def space(self) -> UsageSpace:
+        """That of the test. A run that has not saved one learns it now, which takes some seconds."""
+        if (saved := self.saved_space()) is not None:
+            return saved
+        from semtorch.change.significance.vocabulary import learn_space  # with torch
+
+        compute = Compute("cpu", usable_cores(), self.seed)
+        return learn_space(self.design, self.header["settings"]["change"]["min_count"], compute)
 
     @cached_property
     def _index_of(self) -> dict[str, int]:

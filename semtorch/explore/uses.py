@@ -1,21 +1,18 @@
-"""A vector for each use of a word: the run's own vectors of the words around it, with all periods pooled."""
+"""A sample of a word's uses, with their vectors as the test saw them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from semtorch.corpus.occurrences import scan, words_around
+from semtorch.change.usage.encoded import encoded_styles
+from semtorch.change.usage.space import centre_strata
+from semtorch.corpus.occurrences import lines_are_wrapped, passages_of, scan
 from semtorch.explore.study import Study
-from semtorch.vectors.context_space import CONTEXT_WORDS, context_space, topic_weights
-from semtorch.vectors.search import dense, normalize_rows
+from semtorch.vectors.usages import Usages
 
-WINDOW = 10
 _MOST_USES, _LEAST_USES_OF_A_PERIOD = 8000, 200
-_SKETCH_DIM = 128
-_NEARNESS = (1 - (np.abs(np.r_[-WINDOW:0, 1 : WINDOW + 1]) - 1) / WINDOW).astype(np.float32)
 
 
 Columns = dict[str, Any]  # a table as arrays: for one word at a time, pandas would cost more than the work
@@ -42,34 +39,39 @@ def columns_by(table: pd.DataFrame, key: str, values: Iterable[Any]) -> Iterator
         yield rows, {name: column[rows] for name, column in columns.items()}
 
 
-def pooled_contexts(study: Study) -> np.ndarray:
-    table = study.vectors.pooled(CONTEXT_WORDS).vectors
-    if study.vectors.is_sparse:  # a count sketch keeps the angles between sparse rows, roughly
-        random, width = np.random.default_rng(0), table.shape[1]
-        signs = random.choice(np.array([-1, 1], np.float32), width)
-        table = table @ sparse.csr_array((signs, (np.arange(width), random.integers(_SKETCH_DIM, size=width))))
-    uses = study.corpus.counts.sum(axis=0)[:CONTEXT_WORDS]
-    return context_space(normalize_rows(dense(table)), uses, topic_weights(uses))
-
-
 def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> Iterator[Uses]:
-    """For each word, a sample of its uses that does not depend on the other words asked for."""
-    if study.usages is not None:
-        for word, (rows, where) in zip(words, columns_by(study.usages.uses, "word", words), strict=True):
-            yield Uses(word, where, study.usages.normalized[rows])
-        return
+    """For each word, a sample that does not depend on the other words asked for. `every_use` has the repeated too."""
+    design = study.design
+    if study.usages is None:
+        found, styles = _in_the_texts(study, words, every_use), study.space.styles
+    else:
+        found, styles = _encoded(study.usages, words), encoded_styles(study.usages, design.units)
+    for word, where, vectors in found:
+        if design.strata is not None:
+            vectors = centre_strata(vectors, np.zeros(len(vectors)), design.strata[where["document"]])
+        vectors = vectors - styles[design.units.of_document[where["document"]]]
+        yield Uses(word, where, vectors @ study.space.metric if study.usages is None else vectors)
 
-    corpus, contexts = study.corpus, pooled_contexts(study)
+
+def _encoded(usages: Usages, words: Sequence[int]) -> Iterator[Uses]:
+    for word, (rows, where) in zip(words, columns_by(usages.uses, "word", words), strict=True):
+        yield Uses(word, where, usages.normalized[rows])
+
+
+def _in_the_texts(study: Study, words: Sequence[int], every_use: bool) -> Iterator[Uses]:
+    corpus, space = study.corpus, study.space
     most = np.inf if every_use else max(_LEAST_USES_OF_A_PERIOD, _MOST_USES / len(corpus.periods))
-    distinct, slot = np.unique(words), np.zeros(len(corpus.words), int)
-    slot[distinct], rates = np.arange(len(distinct)), most / corpus.counts[:, distinct].toarray().clip(min=1)
-    parts = [
-        part[pd.util.hash_array(part["position"].to_numpy()) / 2.0**64 < rates[part["period"], slot[part["word"]]]]
-        for part in scan(corpus, np.isin(corpus.word_of_type, distinct))
-    ]
+    distinct = np.unique(words)
+    slot = np.zeros(len(corpus.words), int)
+    slot[distinct] = np.arange(len(distinct))
+    rates = most / corpus.counts[:, distinct].toarray().clip(min=1)
+    parts = []
+    for part in scan(corpus, np.isin(corpus.word_of_type, distinct)):
+        part = part[
+            pd.util.hash_array(part["position"].to_numpy()) / 2.0**64 < rates[part["period"], slot[part["word"]]]
+        ]
+        parts.append(part if every_use else part[~space.is_repeated(part["position"].to_numpy())])
+    starts, stops = passages_of(corpus, corpus.documents(), lines_are_wrapped(corpus))
     for word, (_, where) in zip(words, columns_by(pd.concat(parts), "word", words), strict=True):
-        around = words_around(corpus, where["position"], WINDOW)
-        weights = _NEARNESS * ((around >= 0) & (around < len(contexts)) & (around != word))
-        offsets = np.arange(0, around.size + 1, 2 * WINDOW)
-        bags = (weights.ravel(), around.clip(0, len(contexts) - 1).ravel(), offsets)
-        yield Uses(word, where, normalize_rows(sparse.csr_array(bags, (len(around), len(contexts))) @ contexts))
+        passage = np.searchsorted(starts, where["position"], "right") - 1
+        yield Uses(word, where, space.plain_vectors(corpus, where["position"], (starts[passage], stops[passage])))

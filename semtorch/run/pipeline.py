@@ -65,7 +65,13 @@ def score(trained: Trained, settings: TrainSettings, scorer: TextScorer | None) 
         **changes.summary,
         "scoring_seconds": time.perf_counter() - started,
     }
-    parts = {"scores": changes.table, "senses": changes.senses, "usages": trained.usages, "curve": trained.curve}
+    parts = {
+        "scores": changes.table,
+        "senses": changes.senses,
+        "usages": trained.usages,
+        "usage_space": changes.space,
+        "curve": trained.curve,
+    }
     return Run(header, trained.vectors, metrics, parts, corpus=corpus)
 
 

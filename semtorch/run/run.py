@@ -35,6 +35,7 @@ PART_FILES = {
     "scores": own_files.SCORES,
     "senses": own_files.SENSES,
     "usages": own_files.USAGES,
+    "usage_space": own_files.USAGE_SPACE,
     "curve": own_files.CURVE,
 }
 _SHOWN_WORDS = 10
@@ -114,7 +115,14 @@ class Run(Queries):
         from semtorch.explore.study import Study
 
         if self._study is None:
-            self._study = Study(self.vectors, self.header, self.changes(), self.usages, self._open_corpus)
+            self._study = Study(
+                self.vectors,
+                self.header,
+                self.changes(),
+                self.usages,
+                lambda: self._part("usage_space"),
+                self._open_corpus,
+            )
         return self._study
 
     def _open_corpus(self) -> "Corpus":
@@ -216,15 +224,18 @@ class Run(Queries):
 def _read_part(name: str, path: Path) -> Any:
     import pandas as pd
 
+    from semtorch.change.usage.space import UsageSpace
     from semtorch.vectors.usages import Usages
 
     if name == "usages":
         return Usages.load(path)
+    if name == "usage_space":
+        return UsageSpace.load(path)
     return pd.read_csv(path) if name == "curve" else migrate_table(pd.read_parquet(path))
 
 
 def _write_part(name: str, part: Any, path: Path) -> None:
-    if name == "usages":
+    if name in ("usages", "usage_space"):
         part.save(path)
     elif name == "curve":
         write_csv(path, part)

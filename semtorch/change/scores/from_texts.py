@@ -12,6 +12,7 @@ from semtorch.change.scores.from_vectors import Changes, score_vectors, vector_d
 from semtorch.change.scores.z_scores import combine
 from semtorch.change.significance.design import Design, plan_test
 from semtorch.change.table import are_asked, finish_table, scored_words
+from semtorch.change.usage.space import UsageSpace
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.settings import ChangeSettings
@@ -53,7 +54,8 @@ class TextScorer:
             return score_vectors(vectors, self.settings)
         words = table.index.to_numpy(copy=True)
         if self._words is None or not np.array_equal(words, self._words):
-            self._words, (self._evidence, self._usage) = words, self._assess(words, distances=True)
+            self._words = words
+            self._evidence, self._usage, self._space = self._assess(words, distances=True)
             self._evidence.table["flags"] = find_flags(self.corpus, words, self._evidence.sides)
         evidence, (topic, typicality) = self._evidence, self._usage
         # The model's vectors know nothing of strata, so they are left out where the user asks for those.
@@ -61,13 +63,13 @@ class TextScorer:
         table["change"] = combine(evidence.frequency, [*own, topic], typicality)
         table = table.join(evidence.table.set_index(table.index))
         method = "z-scores of vector and usage distances, version 2" if own else "z-score of usage distance, version 2"
-        return Changes(finish_table(table, vectors, self.settings), method, evidence.summary)
+        return Changes(finish_table(table, vectors, self.settings), method, evidence.summary, space=self._space)
 
     def are_asked(self, words: np.ndarray) -> np.ndarray:
         names = [self.corpus.words[word] for word in words]
         return are_asked(names, self.settings.numbers, self.settings.words, self.corpus.store.tokenizer)
 
-    def _assess(self, words: np.ndarray, distances: bool) -> tuple["Evidence", np.ndarray]:
+    def _assess(self, words: np.ndarray, distances: bool) -> tuple["Evidence", np.ndarray, UsageSpace]:
         from semtorch.change.significance.vocabulary import assess_vocabulary  # with torch
 
         asked = self.are_asked(words)

@@ -1,10 +1,10 @@
 """Scoring change from a vector for each use: a transformer's, or the user's own."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from scipy import sparse
 from scipy.spatial.distance import jensenshannon
 
@@ -16,7 +16,9 @@ from semtorch.change.significance.evidence import Evidence, Timeline, assess_wor
 from semtorch.change.significance.units import Units, make_units
 from semtorch.change.significance.vocabulary import timeline_of
 from semtorch.change.table import finish_table, scored_words
-from semtorch.change.usage.sums import UnitSums, remove_unit_means
+from semtorch.change.usage.encoded import encoded_styles
+from semtorch.change.usage.metric import learn_metric
+from semtorch.change.usage.space import centre_strata, remove_styles, sum_by_unit
 from semtorch.compute import Compute
 from semtorch.errors import SemtorchError
 from semtorch.settings import ChangeSettings, JobSettings
@@ -26,7 +28,6 @@ from semtorch.vectors.usages import Usages
 
 METHOD = "average pairwise distance, version 1"
 _LEAST_SAMPLED_USES = 5  # on each side of a comparison
-_WORDS_FOR_STYLE = 30  # the mean of fewer would carry one word's change into the others
 
 
 def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> Changes:
@@ -37,11 +38,13 @@ def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer)
     summary: dict[str, Any] = {}
     if len(table):
         words = table.index.to_numpy(copy=True)
-        compared = usages if design.strata is None else _within(usages, design.strata[documents])
+        compared = usages.normalized
+        if design.strata is not None:
+            compared = centre_strata(compared, usages.uses["word"].to_numpy(), design.strata[documents])
         timeline, asked = timeline_of(corpus), scorer.are_asked(words)
-        assessed = _assess(compared, words, design.all_units, timeline, settings, scorer.compute)
+        assessed = _assess(usages, compared, words, design.all_units, timeline, settings, scorer.compute)
         evidence = conclude(assessed, design.units, timeline, asked & settings.test, design.explain())
-        table, summary = _with_scores(table, compared, senses, evidence), evidence.summary
+        table, summary = _with_scores(table, usages, compared, senses, evidence), evidence.summary
         table["flags"] = find_flags(corpus, words, evidence.sides)
     store = corpus.store
     dates = pd.DataFrame(
@@ -89,66 +92,53 @@ def score_usages(
     settings, compute = ChangeSettings(min_count=min_count, numbers=True), Compute.of(JobSettings(seed=seed))
     all_units, table = [make_units(period, keys, None, "units", seed)], scored_words(means, min_count)
     if len(table):
-        assessed = _assess(usages, table.index.to_numpy(), all_units, timeline, settings, compute)
-        table = _with_scores(table, usages, None, conclude(assessed, all_units[0], timeline, np.ones(len(table), bool)))
+        assessed = _assess(usages, usages.normalized, table.index.to_numpy(), all_units, timeline, settings, compute)
+        table = _with_scores(
+            table,
+            usages,
+            usages.normalized,
+            None,
+            conclude(assessed, all_units[0], timeline, np.ones(len(table), bool)),
+        )
     return finish_table(table, means, settings)
-
-
-def _totals(vectors: np.ndarray, slot: np.ndarray, words: int, groups: np.ndarray, size: int) -> UnitSums:
-    """Sums (groups, words, dim) and counts, without the uses whose slot or group is -1."""
-    kept = np.flatnonzero((slot >= 0) & (groups >= 0))
-    cells = groups[kept] * words + slot[kept]
-    members = sparse.csr_array((np.ones(len(kept), np.float32), (cells, kept)), (size * words, len(vectors)))
-    counts = np.bincount(cells, minlength=size * words).astype(np.float32)
-    return UnitSums((members @ vectors).reshape(size, words, -1), counts.reshape(size, words))
 
 
 def _assess(
     usages: Usages,
+    vectors: np.ndarray,
     words: np.ndarray,
     all_units: list[Units],
     timeline: Timeline,
     settings: ChangeSettings,
     compute: Compute,
 ) -> pd.DataFrame:
-    slot, by_unit = pd.Index(words).get_indexer(usages.uses["word"]), []
+    slot = pd.Index(words).get_indexer(usages.uses["word"])
+    by_unit = []
     for units in all_units:
-        sums = _totals(usages.normalized, slot, len(words), units.of_document[usages.uses["document"]], len(units))
-        if (reference := usages.reference) is not None:
-            own_slot, known = pd.factorize(reference.uses["word"])
-            if len(known) >= _WORDS_FOR_STYLE:
-                unit = units.of_document[reference.uses["document"]]
-                vectors = usages.standardised(reference.vectors)
-                remove_unit_means(sums, _totals(vectors, own_slot, len(known), unit, len(units)))
-        elif len(words) >= _WORDS_FOR_STYLE:
-            remove_unit_means(sums, sums)
+        sums = sum_by_unit(vectors, slot, len(words), units.of_document[usages.uses["document"]], len(units))
+        remove_styles(sums, encoded_styles(usages, units))
         by_unit.append(sums)
     family = None if usages.reference else len(words)
     # A sample may be smaller than min_count, and uses in repeated passages count towards that but are no evidence.
     least = min(-(-settings.min_count // 2), _LEAST_SAMPLED_USES)
     with compute.torch_threads():
-        return assess_words(by_unit, all_units, timeline, least, compute, family, settings.test).table
+        metric = (
+            learn_metric(by_unit[0], compute.device) if family else torch.eye(vectors.shape[1], device=compute.device)
+        )
+        return assess_words(by_unit, all_units, metric, timeline, least, compute, family, settings.test).table
 
 
-def _with_scores(table: pd.DataFrame, usages: Usages, senses: np.ndarray | None, evidence: Evidence) -> pd.DataFrame:
+def _with_scores(
+    table: pd.DataFrame, usages: Usages, vectors: np.ndarray, senses: np.ndarray | None, evidence: Evidence
+) -> pd.DataFrame:
     """The distances across each word's strongest contrast, and the test's columns."""
     words, slot = len(table), table.index.get_indexer(usages.uses["word"])
     side = (evidence.sides[slot, usages.uses["period"]] > 0).astype(np.int64)
-    sums, counts = _totals(usages.normalized, slot, words, side, 2)
+    sums, counts = sum_by_unit(vectors, slot, words, side, 2)
     first, second = sums / np.where(counts > 0, counts, np.nan)[:, :, None]
     apd = 1 - row_products(first, second)  # for unit vectors, the mean over all pairs
     table = table.assign(change=apd, apd=apd, prt=cosine_distances(first, second))
     if senses is not None:
-        shares = _totals(np.eye(senses.max() + 1)[senses], slot, words, side, 2).sums
+        shares = sum_by_unit(np.eye(senses.max() + 1)[senses], slot, words, side, 2).sums
         table["sense_divergence"] = jensenshannon(*shares, base=2, axis=1)
     return table.join(evidence.table.set_index(table.index))
-
-
-def _within(usages: Usages, strata: np.ndarray) -> Usages:
-    """Each use moved by the gap between its word's mean overall and its mean in that stratum."""
-    frame, word = pd.DataFrame(usages.normalized), usages.uses["word"].to_numpy()
-    moved = replace(usages)
-    moved.normalized = (
-        frame + frame.groupby(word).transform("mean") - frame.groupby([word, strata]).transform("mean")
-    ).to_numpy(np.float32)
-    return moved

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from semtorch.change.scores.z_scores import LEAST_PEERS, combine
 from semtorch.change.table import finish_table, scored_words
+from semtorch.change.usage.space import UsageSpace
 from semtorch.settings import ChangeSettings
 from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import cosine_distances, normalize_rows
@@ -18,6 +19,7 @@ class Changes(NamedTuple):
     method: str  # of the `change` column
     summary: dict[str, Any]
     senses: pd.DataFrame | None = None
+    space: UsageSpace | None = None
 
 
 def score_vectors(vectors: PeriodVectors, settings: ChangeSettings) -> Changes:

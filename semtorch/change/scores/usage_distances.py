@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from semtorch.change.usage.sums import TOPIC_DIM, UnitSums
+from semtorch.change.usage.space import TOPIC_DIM, UnitSums
 
 _RIDGE = 0.05
 

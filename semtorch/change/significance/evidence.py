@@ -14,8 +14,8 @@ from semtorch.change.significance.permutation import Residuals, contrast_statist
 from semtorch.change.significance.shape import STEP, TEMPORARY, find_shapes
 from semtorch.change.significance.units import Units, make_contrasts
 from semtorch.change.table import SIGNIFICANT
-from semtorch.change.usage.metric import learn_metric, unit_residuals, word_blocks
-from semtorch.change.usage.sums import UnitSums
+from semtorch.change.usage.metric import unit_residuals, word_blocks
+from semtorch.change.usage.space import UnitSums
 from semtorch.compute import Compute
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,6 @@ class Assessment(NamedTuple):
 
     table: pd.DataFrame  # p_value, permutations, choice, frequency; and shape, point, earliest, latest and peak in time
     contrasts: np.ndarray  # (contrasts, periods)
-    metric: torch.Tensor
 
 
 @dataclass
@@ -46,18 +45,20 @@ class Evidence:
 def assess_words(
     usages: Sequence[UnitSums],
     all_units: Sequence[Units],
+    metric: torch.Tensor,
     timeline: Timeline,
     min_count: int,
     compute: Compute,
     family: int | None,
     test: bool = True,
 ) -> Assessment:
-    """`usages` has the sums for each of `Design.all_units`. The words are a share of a vocabulary of `family` words.
+    """`usages` has the sums for each of `Design.all_units`. The words are a batch of a vocabulary of `family` words.
 
     Without a family they were picked by the user, and nothing about one of them may depend on the others.
     """
-    ordered, units, (_, words, dim) = timeline.times is not None, all_units[0], usages[0].sums.shape
-    metric = learn_metric(usages[0], compute.device) if family else torch.eye(dim, device=compute.device)
+    ordered = timeline.times is not None
+    units = all_units[0]
+    words = usages[0].sums.shape[1]
     parts = [
         Residuals(unit_residuals(sums, metric), np.ascontiguousarray(sums.counts.T), kind)
         for sums, kind in zip(usages, all_units, strict=True)
@@ -73,7 +74,7 @@ def assess_words(
     table = pd.DataFrame({"p_value": p, "permutations": permutations, "choice": choice, "frequency": frequency})
     if timeline.times is not None:
         table = table.join(find_shapes(residuals, counts, units.period, timeline.times, min_count))
-    return Assessment(table, contrasts, metric)
+    return Assessment(table, contrasts)
 
 
 def conclude(

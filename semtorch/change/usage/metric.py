@@ -6,12 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from semtorch.change.usage.sums import UnitSums
+from semtorch.change.usage.space import OWN_DIRECTION, UnitSums
 
 _KEPT_DIM = 64
 _WORDS_PER_DIM = 4  # with fewer words, their covariance is not known
 _BETWEEN_POWER = 0.75
-_OWN_DIRECTION = 0.7
 _BLOCK_FLOATS = 1 << 20
 
 
@@ -46,10 +45,7 @@ def learn_metric(usages: UnitSums, device: torch.device) -> Tensor:
 
 
 def unit_residuals(usages: UnitSums, metric: Tensor) -> np.ndarray:
-    """(words, units, kept): how far each unit's uses of a word lie from its mean, summed.
-
-    The direction of the mean itself counts extra: a new or lost sense makes uses less or more typical of the word.
-    """
+    """(words, units, kept): how far each unit's uses of a word lie from its mean, summed."""
     units, words, dim = usages.sums.shape
     result = np.empty((words, units, metric.shape[1]), np.float32)
     for block in word_blocks(words, units * dim):
@@ -57,5 +53,5 @@ def unit_residuals(usages: UnitSums, metric: Tensor) -> np.ndarray:
         # If every use is alike, only rounding is left, and that is not exchangeable between units of unlike size.
         residuals *= (residuals.abs().amax((1, 2)) > 1e-5 * counts[:, 0] * means.abs().amax(1) / units)[:, None, None]
         residuals, own = residuals @ metric, torch.nn.functional.normalize(means @ metric, dim=1)[:, None]
-        result[block] = torch.baddbmm(residuals, residuals @ own.mT, own, alpha=_OWN_DIRECTION).cpu().numpy()
+        result[block] = torch.baddbmm(residuals, residuals @ own.mT, own, alpha=OWN_DIRECTION).cpu().numpy()
     return result

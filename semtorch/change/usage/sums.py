@@ -1,17 +1,13 @@
-"""Usage vectors, which describe each use of a word by the words around it. They are kept as sums by unit.
-
-A usage vector has three parts of fixed length: the topic (a wide window), and the words just left and just right,
-which tell grammatical roles and phrases apart. Nothing here sees a date, or the test would not be exact. Nor does it
-see where sentences end, since that depends on how each period's texts were typed or scanned.
-"""
+"""The usage vectors of a whole corpus, as sums by unit. `space.py` says what one is."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
 
 from semtorch.change.significance.units import Units
+from semtorch.change.usage.contexts import CONTEXT_WORDS, context_space, topic_weights
+from semtorch.change.usage.space import DIM, SIDE_DIM, SIDE_LENGTH, SIDE_WINDOW, TOPIC_DIM, TOPIC_WINDOW, UnitSums
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.occurrences import lines_are_wrapped, passages_of
@@ -19,21 +15,12 @@ from semtorch.jit import compiled
 from semtorch.models.counts.svd import truncated_svd
 from semtorch.models.counts.weighting import ppmi
 from semtorch.models.counts.windows import count_windows
-from semtorch.vectors.context_space import CONTEXT_WORDS, context_space, topic_weights
 from semtorch.vectors.search import normalize_rows
 
-TOPIC_DIM, SIDE_DIM = 96, 32
-TOPIC_WINDOW, SIDE_WINDOW = 10, 2
-SIDE_LENGTH = 0.6  # the topic's is 1
-_DIM = TOPIC_DIM + 2 * SIDE_DIM
+_PARTS = ((0, TOPIC_DIM, 1.0), (TOPIC_DIM, SIDE_DIM, SIDE_LENGTH), (TOPIC_DIM + SIDE_DIM, SIDE_DIM, SIDE_LENGTH))
 _MOST_COUNTED_TOKENS = 12_000_000
 _BATCH_TOKENS = 1 << 22
 _MOST_SUM_BYTES, _LEAST_WORDS_AT_ONCE = 1_000_000_000, 1300
-
-
-class UnitSums(NamedTuple):
-    sums: np.ndarray  # (units, words, dim)
-    counts: np.ndarray  # (units, words)
 
 
 def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.ndarray]:
@@ -50,10 +37,10 @@ def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.nd
     return embed(TOPIC_DIM, 5, topic_weights(uses)), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
 
 
-def word_shares(words: int, units: int) -> list[np.ndarray]:
-    """Indices of words whose sums fit in memory together. Each share has words of every frequency."""
-    shares = -(-words // max(_LEAST_WORDS_AT_ONCE, _MOST_SUM_BYTES // (4 * _DIM * units)))
-    return [np.arange(share, words, shares) for share in range(shares)]
+def word_batches(words: int, units: int) -> list[np.ndarray]:
+    """Indices of words whose sums fit in memory together. Each batch has words of every frequency."""
+    batches = -(-words // max(_LEAST_WORDS_AT_ONCE, _MOST_SUM_BYTES // (4 * DIM * units)))
+    return [np.arange(batch, words, batches) for batch in range(batches)]
 
 
 def sum_usages(
@@ -67,13 +54,13 @@ def sum_usages(
 ) -> UnitSums:
     """Uses that are `repeated` (tokens,) do not count.
 
-    With strata, each use is first moved by the gap between its word's mean overall and its mean in that stratum.
+    With strata, the uses are centred as `centre_strata` would, without holding a vector for each.
     """
     text = np.asarray(corpus.store.tokens), corpus.word_of_type, repeated
     slot_of_word = np.full(len(corpus.words), -1, np.int32)
     slot_of_word[words] = np.arange(len(words))
     result = UnitSums(
-        np.zeros((len(units), len(words), _DIM), np.float32), np.zeros((len(units), len(words)), np.float32)
+        np.zeros((len(units), len(words), DIM), np.float32), np.zeros((len(units), len(words)), np.float32)
     )
     across_lines = lines_are_wrapped(corpus)
 
@@ -98,7 +85,6 @@ def sum_usages(
             for part in split_by(members, units.of_document):
                 ranges = corpus.store.document_offsets[part], corpus.store.document_offsets[part + 1]
                 _shift_usages(*text, *ranges, slot_of_word, shift, result.sums[units.of_document[part[0]]])
-    remove_unit_means(result, result)
     return result
 
 
@@ -117,14 +103,6 @@ def split_by(documents: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
     return np.split(ordered, np.flatnonzero(np.diff(keys[ordered])) + 1)
 
 
-def remove_unit_means(usages: UnitSums, witnesses: UnitSums) -> None:
-    """A shift that the `witnesses` share in a unit is its style or its news, and not the meaning of any one word."""
-    means = witnesses.sums.sum(axis=0, dtype=np.float64) / witnesses.counts.sum(axis=0).clip(min=1)[:, None]
-    for sums, counts, seen_sums, seen_counts in zip(*usages, *witnesses, strict=True):
-        shift = (seen_sums.sum(axis=0, dtype=np.float64) - seen_counts @ means) / max(seen_counts.sum(), 1)
-        sums -= counts[:, None] * shift.astype(np.float32)
-
-
 @compiled
 def _add_usages(
     tokens: np.ndarray,
@@ -138,7 +116,7 @@ def _add_usages(
     sums: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    usage = np.zeros(_DIM, np.float32)
+    usage = np.zeros(DIM, np.float32)
     for passage in range(len(starts)):
         words = word_of_type[tokens[starts[passage] : stops[passage]]]
         for position, word in enumerate(words):
@@ -156,21 +134,17 @@ def _add_usages(
                     weight, first = np.float32(1 - further / SIDE_WINDOW), TOPIC_DIM + SIDE_DIM * (near > position)
                     for k in range(SIDE_DIM):
                         usage[first + k] += weight * sides[other, k]
+            # Not a function of its own: Numba would round that differently before and after it is cached.
             total = sums[slot_of_word[word]]
-            _add_at_length(usage[:TOPIC_DIM], 1.0, total[:TOPIC_DIM])
-            for first in (TOPIC_DIM, TOPIC_DIM + SIDE_DIM):
-                _add_at_length(usage[first : first + SIDE_DIM], SIDE_LENGTH, total[first : first + SIDE_DIM])
+            for first, size, length in _PARTS:
+                part, part_total = usage[first : first + size], total[first : first + size]
+                square = np.float32(1e-20)
+                for k in range(size):
+                    square += part[k] * part[k]
+                scale = np.float32(length) / np.sqrt(square)
+                for k in range(size):
+                    part_total[k] += scale * part[k]
             counts[slot_of_word[word]] += 1
-
-
-@compiled
-def _add_at_length(part: np.ndarray, length: float, total: np.ndarray) -> None:
-    square = np.float32(1e-20)
-    for k in range(len(part)):
-        square += part[k] * part[k]
-    scale = np.float32(length) / np.sqrt(square)
-    for k in range(len(part)):
-        total[k] += scale * part[k]
 
 
 @compiled
@@ -188,5 +162,5 @@ def _shift_usages(
         for position in range(starts[document], stops[document]):
             word = word_of_type[tokens[position]]
             if word >= 0 and slot_of_word[word] >= 0 and not repeated[position]:
-                for k in range(_DIM):
+                for k in range(DIM):
                     sums[slot_of_word[word], k] += shift[slot_of_word[word], k]
