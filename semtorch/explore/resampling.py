@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from semtorch.change.usage.space import sum_by_unit
 from semtorch.explore.study import Study
 from semtorch.explore.uses import Uses
 
@@ -32,14 +32,16 @@ class Resampler:
         order = np.random.default_rng(study.seed).permutation(len(corpus.document_period))
         self._bundle = pd.Series(order).groupby(corpus.document_period).rank().to_numpy(np.int64) % _BUNDLES
         self._by_passage = np.bincount(corpus.document_period[corpus.documents()]) < _LEAST_DOCUMENTS
-        self._weights: dict[int, np.ndarray] = {}
+        self._weights: dict[tuple[int, int], np.ndarray] = {}
 
     def means(self, uses: Uses) -> Means:
         """With noise from drawing documents."""
+        return self._resample(self._sums(uses, self._bundles(uses), _BUNDLES), uses, _LEAST_BUNDLES)
+
+    def _bundles(self, uses: Uses) -> np.ndarray:
         where = uses.where
         passage = where["position"] // _PASSAGE_TOKENS if "position" in where else np.arange(len(uses.vectors))
-        bundle = np.where(self._by_passage[where["period"]], passage % _BUNDLES, self._bundle[where["document"]])
-        return self._resample(uses, bundle, _BUNDLES, _LEAST_BUNDLES)
+        return np.where(self._by_passage[where["period"]], passage % _BUNDLES, self._bundle[where["document"]])
 
     @cached_property
     def _place_in_period(self) -> np.ndarray:
@@ -51,9 +53,17 @@ class Resampler:
         units, place = self.study.design.units, self._place_in_period
         if place.max() + 1 < _LEAST_UNITS:
             return None
-        return self._resample(
-            uses, place[units.of_document[uses.where["document"]]], place.max() + 1, _LEAST_UNITS
-        ).noise
+        sums = self._sums(uses, place[units.of_document[uses.where["document"]]], place.max() + 1)
+        return self._resample(sums, uses, _LEAST_UNITS).noise
+
+    def side_means(self, uses: Uses, split: np.ndarray) -> Means:
+        """For two sides in place of the periods, with thin periods too, and noise from drawing the test's units."""
+        units = self.study.design.units
+        by_unit = sum_by_unit(
+            uses.vectors, np.zeros(len(uses.vectors), int), 1, units.of_document[uses.where["document"]], len(units)
+        )
+        inside = np.stack([~split[units.period], split[units.period]])[:, :, None]
+        return self._resample((inside * by_unit.sums[:, 0], inside * by_unit.counts), uses, _LEAST_BUNDLES)
 
     def period_means(self, uses: Uses) -> np.ndarray:
         sums, counts = self._sums(uses, np.zeros(len(uses.vectors), int), 1)
@@ -61,21 +71,20 @@ class Resampler:
 
     def _sums(self, uses: Uses, cluster: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Sums (periods, clusters, dim) and counts (periods, clusters, 1), which are NaN in a period not shown."""
-        periods, vectors = len(self.study.periods), uses.vectors
-        cells = uses.where["period"].astype(np.int64) * size + cluster
-        members = (np.ones(len(cells), np.float32), cells, np.arange(len(cells) + 1))
-        sums = sparse.csc_array(members, (periods * size, len(cells))) @ vectors
-        counts = np.bincount(cells, minlength=periods * size).astype(np.float32).reshape(periods, size, 1)
-        counts[~(self.study.shown(uses.word) & counts.any(axis=(1, 2)))] = np.nan
-        return sums.reshape(periods, size, -1), counts
+        sums, counts = sum_by_unit(
+            uses.vectors, cluster, size, uses.where["period"].astype(np.int64), len(self.study.periods)
+        )
+        counts[~(self.study.shown(uses.word) & counts.any(axis=1))] = np.nan
+        return sums, counts[:, :, None]
 
-    def _resample(self, uses: Uses, cluster: np.ndarray, size: int, least: float) -> Means:
-        (sums, counts), periods = self._sums(uses, cluster, size), len(self.study.periods)
+    def _resample(self, by_cluster: tuple[np.ndarray, np.ndarray], uses: Uses, least: float) -> Means:
+        sums, counts = by_cluster
+        periods, size = counts.shape[:2]
         pooled = uses.vectors.sum(axis=0) / max(len(uses.vectors), 1)
-        if size not in self._weights:
+        if (periods, size) not in self._weights:
             random = np.random.default_rng([self.study.seed, size])
-            self._weights[size] = random.standard_exponential((periods, DRAWS, size), np.float32)
-        weights = self._weights[size]
+            self._weights[periods, size] = random.standard_exponential((periods, DRAWS, size), np.float32)
+        weights = self._weights[periods, size]
         with np.errstate(divide="ignore", invalid="ignore"):
             total = counts.sum(axis=1)
             means, clusters = sums.sum(axis=1) / total, total**2 / (counts**2).sum(axis=1)

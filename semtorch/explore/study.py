@@ -168,6 +168,14 @@ class Study:
         scored = self.changes["change"].notna().to_numpy()
         return [word for word, row in self._row_of_changes.items() if scored[row]][:count]
 
+    def split(self, word: int) -> np.ndarray | None:
+        """For a significant word, which periods the test found to differ most from all the others."""
+        ends = [self.finding(word).get(name) for name in ("split_first", "split_last")]
+        if ends[0] not in self.periods:
+            return None
+        first, last = map(self.periods.index, map(str, ends))
+        return np.isin(np.arange(len(self.periods)), range(first, last + 1))
+
     def sides(self, word: int) -> tuple[np.ndarray, np.ndarray]:
         """The periods that best show the word before its change, and after it."""
         shown, finding = np.flatnonzero(self.shown(word)), self.finding(word)

@@ -48,7 +48,18 @@ def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resam
     columns: Columns = {"word": study.vectors.words[word], "period": study.periods}
     columns |= {"distance": values[0], "low": values[1], "high": values[2], "chance": chance[0]}
     columns |= {"model": distance(_trained(study, [word])[0]), "uses": counts, "per_million": 1e6 * counts / sizes}
-    return columns | {"change_point": np.array(study.periods) == study.finding(word)["change_point"]}
+    columns["change_point"] = np.array(study.periods) == study.finding(word)["change_point"]
+    return columns | _pooled(study, word, uses, resampler)
+
+
+def _pooled(study: Study, word: int, uses: Uses | None, resampler: Resampler | None) -> Columns:
+    """What the test found, which single periods may be too thin to show: the distance between its two sides."""
+    split = study.split(word)
+    if split is None or uses is None or resampler is None or len(split) == 2:
+        return dict.fromkeys(("pooled", "pooled_chance"), np.full(len(study.periods), np.nan))
+    means, noise, pooled = resampler.side_means(uses, split)
+    chance = np.quantile(1 - cosines(*(pooled + noise)), 0.95)
+    return {"pooled": np.where(split, 1 - cosines(*means), np.nan), "pooled_chance": np.where(split, chance, np.nan)}
 
 
 def similarity(study: Study, word: str, others: str | Sequence[str]) -> pd.DataFrame:

@@ -86,6 +86,8 @@ def _trajectory(figure: Figure, table: pd.DataFrame) -> None:
         if measured:
             band = {"color": colour, "alpha": 0.25 if alone else 0.1, "label": None if index else "expected by chance"}
             upper.bar(at, rows["chance"], width=1 if table.attrs["ordered"] else 0.6, lw=0, **band)
+        if alone and rows["pooled"].notna().any() and not (rows["distance"] > rows["chance"]).any():
+            _pooled_levels(upper, rows, at)
         for point in at[rows["change_point"].to_numpy()]:
             upper.axvline(
                 point - 0.5, color=_COLOURS[1] if alone else colour, ls="--", lw=1, label="change point" * alone
@@ -98,6 +100,15 @@ def _trajectory(figure: Figure, table: pd.DataFrame) -> None:
     )
     upper.set(ylabel=f"cosine distance {first}", ylim=(0, None))
     lower.set(ylabel="per million", ylim=(0, None))
+
+
+def _pooled_levels(axes: Any, rows: pd.DataFrame, at: np.ndarray) -> None:
+    """For a significant word of which no period differs by itself."""
+    inside = rows["pooled"].notna().to_numpy()
+    span = at[inside].min() - 0.5, at[inside].max() + 0.5
+    distance, chance = rows.loc[inside, ["pooled", "pooled_chance"]].iloc[0]
+    axes.hlines(distance, *span, _COLOURS[2], lw=3, label="these periods together, from all others")
+    axes.hlines(chance, *span, _COLOURS[2], ":", lw=1, label="that, by chance")
 
 
 def _series(column: str, label: str) -> Callable[[Figure, pd.DataFrame], None]:

@@ -27,7 +27,7 @@ def word(run: Run, word: str) -> Result:
     study, index = run.study, run.study.index(word)
     trajectory, finding = run.trajectory(word), pd.Series(study.finding(index), dtype=object).dropna()
     details, drawn = {}, {"trajectory": trajectory}
-    shown = [as_text(trajectory.drop(columns=["word", "change_point"]))]
+    shown = [as_text(trajectory.drop(columns=["word", "change_point"]).dropna(axis=1, how="all"))]
     if "change" in finding:
         shown.insert(
             0, as_text(finding.filter(["word", "change", "q_value", "shape", "change_point", "flags"]).to_frame().T)

@@ -107,6 +107,9 @@ def conclude(
             ("peak_period", "peak", TEMPORARY),
         ):
             table[column] = np.where(table["shape"] == shape, names[assessed[source]], None)
+    contrasts = make_contrasts(len(names), ordered)
+    for column, end in (("split_first", contrasts.argmax(1)), ("split_last", -1 - contrasts[:, ::-1].argmax(1))):
+        table[column] = np.where(significant, names[end[choice]], None)
     summary = {
         "units": units.description,
         "test_design": cause,
@@ -114,7 +117,7 @@ def conclude(
         "significant_words": int(significant.sum()) if np.isfinite(p).any() else None,
         "test_note": note,
     }
-    sides = np.where(make_contrasts(len(names), ordered), 1, -1).astype(np.int8)[choice]
+    sides = np.where(contrasts, 1, -1).astype(np.int8)[choice]
     return Evidence(table, sides, assessed["frequency"].to_numpy(), summary)
 
 

@@ -50,7 +50,9 @@ def _shapes(residuals: Tensor, counts: Tensor, unit_period: Tensor, times: Tenso
 
     edges = torch.linspace(1, periods - 1, min(periods - 1, _MOST_EDGES)).round().long()
     edge_uses = uses_before[:, edges]
-    inner = (edge_uses[:, :, None] >= min_count) & ((total - edge_uses)[:, None] >= min_count)
+    shown = uses >= 2 * min_count  # in a trajectory
+    shown_before = (shown.cumsum(1) - shown.int())[:, edges] > 0
+    inner = shown_before[:, :, None] & ((total - edge_uses)[:, None] >= min_count)
     stretch_uses = (edge_uses[:, None] - edge_uses[:, :, None]) * inner
     gaps = torch.cdist(sums_before[:, edges], sums_before[:, edges]).square()
     temporary, stretch = explained(gaps.flatten(1), stretch_uses.flatten(1)).max(1)
@@ -66,6 +68,12 @@ def _shapes(residuals: Tensor, counts: Tensor, unit_period: Tensor, times: Tenso
     is_step = ((step >= drift) & one_step) | ((uses >= min_count).sum(1) <= 2)
     is_temporary = temporary > _TEMPORARY_MARGIN * torch.maximum(step, drift)
 
+    # The peak is where a trajectory is highest but for noise: farthest from the first period that it shows.
+    means = sums / uses.clamp(min=1)[:, :, None]
+    height = (means - means[words, shown.int().argmax(1), None]).square().sum(2) - noise[:, None] / uses.clamp(min=1)
+    candidates = torch.where((in_stretch & shown).any(1, keepdim=True), in_stretch & shown, in_stretch & (uses > 0))
+    peak = torch.where(candidates, height, -torch.inf).argmax(1)
+
     direction = torch.nn.functional.normalize(sums_before[words, point], dim=1)
     along = ((residuals @ direction[:, :, None])[:, :, 0].square() / counts.clamp(min=1)).sum(1)
     variance = (along - step).clamp(min=0) / (used_units - 2).clamp(min=1)
@@ -76,6 +84,6 @@ def _shapes(residuals: Tensor, counts: Tensor, unit_period: Tensor, times: Tenso
             "point": point.numpy(),
             "earliest": torch.where(plausible, period, periods - 1).amin(1).numpy(),
             "latest": torch.where(plausible, period, 0).amax(1).numpy(),
-            "peak": (by_period * in_stretch).argmax(1).numpy(),
+            "peak": peak.numpy(),
         }
     )

@@ -90,7 +90,7 @@ def sum_by_unit(vectors: np.ndarray, slot: np.ndarray, words: int, unit: np.ndar
     cells = unit[kept] * words + slot[kept]
     members = sparse.csr_array((np.ones(len(kept), np.float32), (cells, kept)), (units * words, len(vectors)))
     counts = np.bincount(cells, minlength=units * words).astype(np.float32)
-    return UnitSums((members @ vectors).reshape(units, words, -1), counts.reshape(units, words))
+    return UnitSums((members @ vectors).reshape(units, words, vectors.shape[1]), counts.reshape(units, words))
 
 
 def find_styles(witnesses: UnitSums) -> np.ndarray:

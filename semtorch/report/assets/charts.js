@@ -38,9 +38,12 @@ function frame(width, height, periods, values, label) {
   return { chart, x, y, slot };
 }
 
+// A significant word may have no period that differs by itself. The chart then shows the periods that the test pooled.
+const needsPooling = (rows) => rows.some((row) => row.pooled !== null) && !rows.some((row) => row.distance > (row.chance ?? Infinity));
+
 function trajectoryChart(rows, periods, ordered, width) {
   const value = (row) => (rows.some((other) => other.distance !== null) ? row.distance : row.model);
-  const reach = rows.flatMap((row) => [value(row), row.high, row.chance]);
+  const reach = rows.flatMap((row) => [value(row), row.high, row.chance, ...(needsPooling(rows) ? [row.pooled, row.pooled_chance] : [])]);
   const { chart, x, y, slot } = frame(width, 240, periods, reach, "Distance from the first period");
   rows.forEach((row, index) => {
     const size = { width: slot, height: y(0) - y(row.chance), "shape-rendering": "crispEdges" };
@@ -50,6 +53,11 @@ function trajectoryChart(rows, periods, ordered, width) {
     if (row.change_point) {
       const at = x(index - 0.5);
       chart.append(svg("line", { x1: at, x2: at, y1: 8, y2: y(0), stroke: shade(1), "stroke-width": 1.5, "stroke-dasharray": "5 4" }));
+    }
+    if (row.pooled !== null && needsPooling(rows)) {
+      const level = (height, style) => svg("line", { x1: x(index - 0.5), x2: x(index + 0.5), y1: y(height), y2: y(height), stroke: shade(2), ...style });
+      chart.append(level(row.pooled, { "stroke-width": 3 }));
+      if (row.pooled_chance !== null) chart.append(level(row.pooled_chance, { "stroke-dasharray": "2 3" }));
     }
     if (value(row) === null) return;
     const line = (x2, y1, y2, thickness) => svg("line", { x1: x(index), x2, y1, y2, stroke: shade(0), "stroke-width": thickness });

@@ -85,6 +85,7 @@ function overTime(rows, width) {
   return [
     html("h3", {}, data.ordered ? "Change over time" : "Differences"),
     quiet(legend, rows.some((row) => row.change_point) && " The dashed line is the change point.", rows.some((row) => row.model === null) && " A gap has too few uses."),
+    needsPooling(rows) && quiet("No period differs by itself, so the test pooled them. The thick line is the distance of its periods together from all the others, and the dotted line is what chance gives."),
     trajectoryChart(rows, periods, data.ordered, width),
     rows[0].uses !== null && [
       html("h3", {}, "Uses per million words"),
