@@ -23,7 +23,7 @@ gpu: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[contextual,parse,slurm,dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[contextual,optuna,parse,slurm,tensorboard,dev]"
 	@# pip would compile on one core. Some libraries ship files for other Pythons, which do not compile.
 	$(BIN)/python -m compileall -qq -j0 .venv/lib semtorch || true
 	touch $@

@@ -30,7 +30,8 @@ class Compute:
 
     @classmethod
     def of(cls, settings: JobSettings) -> "Compute":
-        accelerator, alone = settings.trainer.accelerator, settings.trainer.devices == 1
+        accelerator = settings.trainer.accelerator
+        alone = settings.trainer.devices == 1
         if accelerator not in ("auto", "cpu") and alone:  # several processes each try their own GPU, later
             usable_devices(accelerator)  # a missing GPU is refused at once
         if settings.reproducible:

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-_FORMULA_STARTS, _NEEDS_QUOTES = ("=", "+", "-", "@", "\t", "\r"), re.compile(r'[",;\t\r\n]')
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _CSV_ROWS = 100_000
 READ_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -15,7 +15,8 @@ def wilson(hits: Any, trials: Any) -> tuple[Any, Any]:
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         trials = np.where((trials > 0) & (hits <= trials), trials, np.nan)
-        middle, reach = hits + Z_95**2 / 2, Z_95 * np.sqrt(hits * (trials - hits) / trials + Z_95**2 / 4)
+        middle = hits + Z_95**2 / 2
+        reach = Z_95 * np.sqrt(hits * (trials - hits) / trials + Z_95**2 / 4)
         return np.maximum((middle - reach) / (trials + Z_95**2), 0), np.minimum(
             (middle + reach) / (trials + Z_95**2), 1
         )

@@ -9,15 +9,26 @@ from typing import Any
 
 from semtorch.files import read_json
 
-RUN_FORMAT, STORE_FORMAT = "semtorch run", "semtorch store"
-MANIFEST, STORE_MANIFEST = "manifest.json", "store.json"
+RUN_FORMAT = "semtorch run"
+STORE_FORMAT = "semtorch store"
+MANIFEST = "manifest.json"
+STORE_MANIFEST = "store.json"
 UNFINISHED = "unfinished.json"  # marks the folder as ours until there is a manifest, and says what is being trained
 CHECKPOINT = "checkpoints/last.ckpt"
-METRICS, CURVE, CONFIG = "metrics.json", "metrics.csv", "config.yaml"
-SCORES, SENSES = "scores.parquet", "senses.parquet"
-TERMS, REPORT, COHERENCE = "split-terms.txt", "report.html", "coherence.csv"
-VECTORS, USAGES, USAGE_SPACE, BASE = "vectors", "usages", "usage-space", "base"
-SWEEP_TABLE, SWEEP_RECORDS = "sweep.csv", ".sweep"
+METRICS = "metrics.json"
+CURVE = "metrics.csv"
+CONFIG = "config.yaml"
+SCORES = "scores.parquet"
+SENSES = "senses.parquet"
+TERMS = "split-terms.txt"
+REPORT = "report.html"
+COHERENCE = "coherence.csv"
+VECTORS = "vectors"
+USAGES = "usages"
+USAGE_SPACE = "usage-space"
+BASE = "base"
+SWEEP_TABLE = "sweep.csv"
+SWEEP_RECORDS = ".sweep"
 
 
 def _matrix(name: str) -> tuple[str, ...]:

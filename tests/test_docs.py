@@ -81,9 +81,13 @@ def test_every_command_and_example_in_the_manual_runs(call, users_files):
 def test_the_examples_in_the_help_have_valid_settings(call, monkeypatch, program):
     monkeypatch.setattr("semtorch.run.training.train_with", lambda *_: sys.exit(0))
     monkeypatch.setattr("semtorch.cli.evaluate._run_task", lambda *_: sys.exit(0))
+    Path("pairs.tsv").write_text("a\tb\t1\n")
     examples = commands(program.USAGE)
     assert len(examples) > 8
     for _, arguments in examples:
+        if "--cfg" in arguments:
+            assert "name:" in call(program, *arguments)
+            continue
         with pytest.raises(SystemExit) as stopped:
             call(program, *arguments)
         assert stopped.value.code == 0, arguments

@@ -11,6 +11,7 @@ import pytest
 
 import semtorch
 from semtorch.corpus.store import store
+from semtorch.lightning import SkipGramModule
 from semtorch.models.skipgram import checkpoint
 from semtorch.run import folder as run_format
 from semtorch.tasks.changes import changes
@@ -45,6 +46,12 @@ def test_old_runs_give_their_answers(saved, name):
             then = then.rename(columns={"deals": "permutations"})
             pd.testing.assert_frame_equal(now[list(then)], then)
         assert changes(run).table["word"][0] == "mouse"
+
+
+def test_an_old_checkpoint_opens_as_a_lightning_module(saved):
+    vectors = SkipGramModule.load_from_checkpoint("joint/checkpoints/last.ckpt").vectors()
+    for period, neighbours in saved["joint"]["neighbours"].items():
+        assert dict(vectors[period].most_similar("mouse", topn=2)) == pytest.approx(dict(neighbours), abs=1e-5)
 
 
 def test_an_old_store_holds_its_texts_and_an_old_checkpoint_resumes(saved, capsys):

@@ -6,14 +6,14 @@ import re
 from pathlib import Path
 
 from semtorch import __version__
+from semtorch.models.registry import MODELS as REGISTERED
 
 ROOT = Path(__file__).parents[1]
 
 
 def imports(path):
-    """The modules that a file imports when it runs; those for type checkers alone do not count."""
+    """All that a file imports: inside functions too, and for type checkers."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
-    tree.body = [node for node in tree.body if "TYPE_CHECKING" not in ast.unparse(getattr(node, "test", ast.Pass()))]
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -48,3 +48,13 @@ def test_only_the_command_line_knows_hydra():
 
 def test_the_citation_names_this_version():
     assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+
+
+def test_only_the_models_know_their_names():
+    names = "|".join(set(REGISTERED) - {"vectors", "features", "concepts"})  # those are plain words too
+    comparing = re.compile(rf"""(model\.name|header\["kind"]) *(==|!=|in|not in) |(==|!=|in) \(?"({names})["]""")
+    outside = [path for path in (ROOT / "semtorch").rglob("*.py") if "models" not in path.parts]
+    found = [
+        line for path in outside for line in path.read_text(encoding="utf-8").splitlines() if comparing.search(line)
+    ]
+    assert found == []

@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import shutil
@@ -12,8 +13,9 @@ import torch
 import semtorch
 from semtorch import SemtorchError
 from semtorch.run.folder import claim
-from semtorch.run.keywords import task_settings
+from semtorch.run.keywords import dotted, task_settings
 from semtorch.run.saved_texts import reopen_store
+from semtorch.tasks.changes import changes
 from tests.corpora import QUICK
 
 
@@ -116,3 +118,20 @@ def test_other_texts_are_not_answered_from_the_runs_store(saved_run, tmp_path):
     for settings in ({"path": other}, {"lowercase": False}):
         with pytest.raises(SemtorchError, match="other texts"):
             reopen_store(saved_run.header, task_settings(saved_run.header, settings).data)
+
+
+def test_a_stranger_can_read_the_signature_and_the_reprs(saved_run):
+    parameters = inspect.signature(semtorch.train).parameters
+    assert parameters["dim"].default == 100 and len(dotted(dict.fromkeys(list(parameters)[1:-1]))) > 20
+    assert all(name in semtorch.train.__doc__ for name in parameters)
+    study = saved_run.study
+    assert all(
+        len(repr(part)) < 250 for part in (saved_run, saved_run.vectors, study, study.corpus, changes(saved_run))
+    )
+    assert "<td>mouse</td>" in saved_run._repr_html_() and "<td>mouse</td>" in changes(saved_run)._repr_html_()
+
+
+def test_a_run_keeps_its_corpus_open_and_takes_one_word(corpus_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("semtorch.run.saved_texts.reopen_corpus", None)
+    run = semtorch.train(corpus_file, model="ppmi", words="mouse", out=tmp_path, progress=False)
+    assert run.changes()["word"].tolist() == ["mouse"] and len(run.examples("mouse"))

@@ -17,13 +17,15 @@ def _view(corpus: Corpus, store: Store, document_period: np.ndarray) -> Corpus:
 
 def shuffle_dates(corpus: Corpus, random: np.random.Generator) -> Corpus:
     """The same documents with their dates shuffled among them, so that nothing changes over time."""
-    used, source = corpus.documents(), np.arange(len(corpus.document_period))
+    used = corpus.documents()
+    source = np.arange(len(corpus.document_period))
     if len(used) < _LEAST_DOCUMENTS_PER_PERIOD * len(corpus.periods):
         raise SemtorchError(
             f"{len(used)} documents are too few to shuffle among periods. Split the texts into chapters."
         )
     source[used] = random.permutation(used)
-    store, documents = copy.copy(corpus.store), corpus.store.documents
+    store = copy.copy(corpus.store)
+    documents = corpus.store.documents
     store.documents = documents.assign(**{name: documents[name].to_numpy()[source] for name in ("day", "precision")})
     return _view(corpus, store, corpus.document_period[source])
 
@@ -32,8 +34,10 @@ class Planter:
     """Edits a copy of a corpus's tokens. No word is edited twice."""
 
     def __init__(self, corpus: Corpus, random: np.random.Generator, min_count: int = 20) -> None:
-        self.corpus, self.random = corpus, random
-        self.tokens, self.kept = np.array(corpus.store.tokens), np.ones(len(corpus.store.tokens), bool)
+        self.corpus = corpus
+        self.random = random
+        self.tokens = np.array(corpus.store.tokens)
+        self.kept = np.ones(len(corpus.store.tokens), bool)
         self.totals = corpus.counts.sum(axis=0)
         self.free = corpus.comparable(min_count) & ~np.array([w.isdecimal() for w in corpus.words])
 
@@ -70,15 +74,14 @@ class Planter:
         return {word: (positions[found == word], groups[documents[found == word]]) for word in np.ravel(words)}
 
     def planted(self) -> Corpus:
-        store, removed = copy.copy(self.corpus.store), np.flatnonzero(~self.kept)
+        store = copy.copy(self.corpus.store)
+        removed = np.flatnonzero(~self.kept)
         sentences, documents = (
             o - np.searchsorted(removed, o) for o in (store.sentence_offsets, store.document_offsets)
         )
-        store.tokens, store.sentence_offsets, store.document_offsets = (
-            self.tokens[self.kept],
-            np.unique(sentences),
-            documents,
-        )
+        store.tokens = self.tokens[self.kept]
+        store.sentence_offsets = np.unique(sentences)
+        store.document_offsets = documents
         return _view(self.corpus, store, np.where(np.diff(documents) > 0, self.corpus.document_period, LEFT_OUT))
 
 

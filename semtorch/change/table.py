@@ -24,7 +24,8 @@ def scored_words(vectors: PeriodVectors, min_count: int) -> pd.DataFrame:
     rows = np.arange(len(vectors.row_words)) if counts is None else np.flatnonzero(counts >= min_count)
     ends = pd.Series(rows).groupby(vectors.row_words[rows]).agg(["min", "max"])
     ends = ends[ends["min"] < ends["max"]]
-    first, last = ends["min"].to_numpy(), ends["max"].to_numpy()
+    first = ends["min"].to_numpy()
+    last = ends["max"].to_numpy()
     periods = np.array(vectors.periods, object)[vectors.row_periods()]
     columns = {
         "word": [vectors.words[index] for index in ends.index],

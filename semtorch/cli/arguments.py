@@ -39,7 +39,8 @@ def to_overrides(arguments: list[str], keys: Sequence[str], groups: Sequence[str
     sweep = is_sweep(arguments)
     own_configs = any(argument.startswith(("--config-", "-cd", "-cp")) for argument in arguments)
     typed_keys = {argument.partition("=")[0].lstrip("+") for argument in arguments}
-    flags, overrides = [], []
+    flags = []
+    overrides = []
     for previous, argument in zip(["", *arguments], arguments, strict=False):
         written, equals, value = argument.partition("=")
         key = written.lstrip("+~")

@@ -55,7 +55,10 @@ class _LazyNode(ConfigNode):
     """Made when it is chosen. Reading every task's signature would import every library."""
 
     def __init__(self, group: str | None, name: str, make: Callable[[], DictConfig]) -> None:
-        self.group, self.name, self.package, self.provider = group, name, None, "semtorch"
+        self.group = group
+        self.name = name
+        self.package = None
+        self.provider = "semtorch"
         self._make = make
 
     @cached_property

@@ -101,7 +101,8 @@ def _run_task(name: str, task: dict[str, Any], checkpoint: str | None, keywords:
     from semtorch.run.run import Run
     from semtorch.tasks.results import check_out
 
-    takes, needs = TASKS[name].checkpoint, needs_of(name)
+    takes = TASKS[name].checkpoint
+    needs = needs_of(name)
     if checkpoint and takes is None:
         raise SemtorchError(f"task={name} takes no checkpoint. Leave it out.")
     wanted = "a run of train.py model=concepts" if takes == BASE else RUN

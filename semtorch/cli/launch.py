@@ -127,7 +127,7 @@ def _run_alone(program: Program, config: DictConfig) -> None:
 
 
 def _run_in_sweep(program: Program, sweep: "Sweep", config: DictConfig) -> float:
-    """Returns the job's objective. A job that fails gives NaN, and the others go on."""
+    """Returns the job's objective. A job that fails gives the worst there is, and the others go on."""
     from semtorch.cli import sweeps
 
     number = HydraConfig.get().job.num
@@ -139,26 +139,31 @@ def _run_in_sweep(program: Program, sweep: "Sweep", config: DictConfig) -> float
     with _short_errors():
         try:
             request = _request(config, sweep)
-            request.values["out"] = sweeps.job_folder(request.values.get("out"), settings.get("out"), sweep, number)
+            unresolved: Any = OmegaConf.to_container(config)
+            request.values["out"] = sweeps.job_folder(request.values.get("out"), unresolved.get("out"), sweep, number)
             outcome = program.job(request)
-            objective = math.nan if outcome is None else _objective(request.objective, outcome)
+            objective = _worst() if outcome is None else _objective(request.objective, outcome)
         except Exception as error:
             if (message := _explain(error)) is None:
                 traceback.print_exc()
             print(f"Error: {message or repr(error)}", file=sys.stderr)
             sweeps.record_failure(sweep.folder, number, settings, message or repr(error))
-            return math.nan
+            return _worst()
     sweeps.record_success(sweep.folder, number, settings, outcome)
     return objective
 
 
 def _objective(name: str | None, outcome: dict[str, Any]) -> float:
     figures = {key: float(value) for key, value in outcome.items() if isinstance(value, int | float)}
-    if name is None:
-        return next((figures[key] for key in _USUAL_OBJECTIVES if key in figures), math.nan)
-    if name not in figures:
+    if name is not None and name not in figures:
         raise SemtorchError(f"objective={name} is no figure of this job. Choose one of: {', '.join(figures)}.")
-    return figures[name]
+    value = next((figures[key] for key in (name, *_USUAL_OBJECTIVES) if key in figures), math.nan)
+    return _worst() if math.isnan(value) else value
+
+
+def _worst() -> float:
+    """Optuna's sweeper stops at a NaN."""
+    return -math.inf if "maximize" in str(HydraConfig.get().sweeper.get("direction")) else math.inf
 
 
 def _explain(error: Exception) -> str | None:

@@ -36,14 +36,16 @@ def print_changes(run: Run) -> None:
             nearest = ", ".join(other for other, _ in run[period].most_similar(word, topn=_SHOWN_NEIGHBOURS))
         return f"{period}: {nearest}" if len(run.periods) > 2 else nearest
 
-    top, significant = changes.head(_SHOWN_WORDS), run.metrics.get("significant_words")
+    top = changes.head(_SHOWN_WORDS)
+    significant = run.metrics.get("significant_words")
     # What came and went is best seen at its peak.
     now = top["peak_period"].where(
         top["peak_period"].notna() & (top["peak_period"] != top["first_period"]), top["last_period"]
     )
     then_title, now_title = ("then", "now") if run.header["ordered"] else ("one group", "another")
     if len(run.periods) == 2:
-        then_title, now_title = f"{then_title}: {run.periods[0]}", f"{now_title}: {run.periods[1]}"
+        then_title = f"{then_title}: {run.periods[0]}"
+        now_title = f"{now_title}: {run.periods[1]}"
     columns = [
         ("word", top["word"]),
         ("change", top["change"].map("{:.2f}".format)),

@@ -36,7 +36,8 @@ def check_no_run(folder: Path) -> None:
 def start_sweep(arguments: list[str]) -> Iterator[Sweep]:
     """Its folder is `out`, else `hydra.sweep.dir`, else a new one. An `out` that differs by job is that job's."""
     typed = {key.lstrip("+"): value for key, _, value in (argument.partition("=") for argument in arguments)}
-    out, named = typed.get("out", "null"), typed.get("hydra.sweep.dir")
+    out = typed.get("out", "null")
+    named = typed.get("hydra.sweep.dir")
     if out != "null" and not re.search(r",|\$\{", out):
         named = out
     elif named:

@@ -19,7 +19,8 @@ def angular_distance(x: Tensor, y: Tensor) -> Tensor:
     >>> round(angular_distance(torch.tensor([1.0, 0.0]), torch.tensor([1.0, 1e-6])).item(), 9)
     1e-06
     """
-    x, y = normalize(x), normalize(y)
+    x = normalize(x)
+    y = normalize(y)
     return (2 * torch.atan2((x - y).norm(dim=-1), (x + y).norm(dim=-1))).clamp(max=math.pi / 2)
 
 
@@ -69,7 +70,8 @@ class Space(nn.Module):
 
         Of several opposites, those strongest in the context take it.
         """
-        table, context = self._table(kind), (x if context is None else context).expand_as(x)
+        table = self._table(kind)
+        context = (x if context is None else context).expand_as(x)
         tiny = torch.finfo(x.dtype).tiny
         mean = x.mean(-1, keepdim=True)
         variation = (x - mean).norm(dim=-1, keepdim=True) / x.shape[-1] ** 0.5 / mean.clamp(min=tiny)

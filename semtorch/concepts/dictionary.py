@@ -22,7 +22,8 @@ from semtorch.files import decoding, open_text
 def _is_wordnet(path: Path) -> bool:
     """wordnet.sha256 has the files that we read. Copies of 3.0 differ in data.verb, so that has two sums."""
     published = {tuple(line.split()) for line in (files(__package__) / "wordnet.sha256").read_text().splitlines()}
-    names, found = {name for _, name in published}, set()
+    names = {name for _, name in published}
+    found = set()
     with closing(Archive(path)) as archive:
         for member in archive.names:
             if Path(member).name in names and Path(member).parent.name == "dict":
@@ -49,7 +50,8 @@ class Dictionary:
     inflections: dict[str, str] = field(default_factory=dict)  # irregular ones
 
     def extended(self, more: "Dictionary") -> "Dictionary":
-        shift, known = len(self.senses), self.members.groupby("word")["rank"].max()
+        shift = len(self.senses)
+        known = self.members.groupby("word")["rank"].max()
         ranks = more.members["rank"] + more.members["word"].map(known).fillna(0).astype(int)
         links = more.links.assign(sense=more.links["sense"] + shift)
         links["target"] += shift * (links["target"] >= 0)
@@ -72,7 +74,7 @@ def read_dictionary(given: str | Path | pd.DataFrame | None, encoding: str | Non
 
 def _from_table(table: pd.DataFrame, place: str) -> Dictionary:
     table = table.rename(
-        columns=lambda name: name.lower() + "s" * (name.lower() + "s" in (*_RELATION_COLUMNS, "examples"))
+        columns=lambda name: name.lower() + ("s" if name.lower() + "s" in (*_RELATION_COLUMNS, "examples") else "")
     )
     if "definition" not in table:
         raise SemtorchError(
@@ -81,8 +83,8 @@ def _from_table(table: pd.DataFrame, place: str) -> Dictionary:
     table = table.reindex(columns=["word", "definition", "pos", "examples", *_RELATION_COLUMNS], fill_value="").map(
         str.strip
     )
-    for line in table.index[table["word"] == ""]:
-        raise SemtorchError(f"{place}, line {line} has no word. Write it in each of its senses' rows.")
+    if len(lines := table.index[table["word"] == ""]):
+        raise SemtorchError(f"{place}, line {lines[0]} has no word. Write it in each of its senses' rows.")
     table = table.reset_index(drop=True)
     table["pos"] = table["pos"].str.lower().str.replace(r"^adv.*", "r", regex=True).str[:1]
     members = pd.DataFrame({"word": table["word"], "sense": table.index, "rank": table.groupby("word").cumcount() + 1})
@@ -118,16 +120,21 @@ def _from_wordnet(path: Path) -> Dictionary:
         with opened(name) as text:
             return [(number, line) for number, line in enumerate(text, 1) if line[:1].strip()]
 
-    words, pointers, members, inflections = [], [], [], dict[str, str]()
+    words = []
+    pointers = []
+    members = []
+    inflections = dict[str, str]()
     senses: list[tuple[str, str, str]] = []
     index: dict[str, int] = {}
     for pos, kind in _FILES.items():
-        name, number = f"data.{kind}", 0
+        name = f"data.{kind}"
+        number = 0
         try:
             for number, line in rows(name):  # noqa: B007 (it is for the error)
                 head, gloss = line.split("|", 1)
                 fields = head.split()
-                end, (definition, *rest) = 4 + 2 * int(fields[3], 16), gloss.split('"')
+                end = 4 + 2 * int(fields[3], 16)
+                definition, *rest = gloss.split('"')
                 words.append([word.partition("(")[0].replace("_", " ").lower() for word in fields[4:end:2]])
                 for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4):
                     if fields[at] in _POINTERS and fields[at] + pos != "^v":  # that leads from take to take up

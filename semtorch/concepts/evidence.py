@@ -37,8 +37,11 @@ class Clues:
         forms: sparse.csr_array,
         contrasts: sparse.csr_array,
     ) -> None:
-        self._graph, self._senses, self._axes = graph, senses, axes
-        pairs, heights = thesaurus.oppositions, thesaurus.heights()
+        self._graph = graph
+        self._senses = senses
+        self._axes = axes
+        pairs = thesaurus.oppositions
+        heights = thesaurus.heights()
         opposed = matrix(pairs["concept"], pairs["other"], 1, heights.shape)
         opposed = opposed.maximum(opposed.T).minimum(1).tocsr()
         siblings = sparse.csr_array(((heights == 1) & (opposed.toarray() == 0)).astype(np.float32))
@@ -63,9 +66,11 @@ class Clues:
         self, words: np.ndarray, membership: sparse.csr_array | None = None, listed: sparse.csr_array | None = None
     ) -> Profile:
         """`membership` (words, senses) and `listed` (words, concepts) stand in for the words' usual weights."""
-        graph, (of_senses, of_forms) = self._graph, self._axes
+        graph = self._graph
+        of_senses, of_forms = self._axes
         membership = graph.senses[words] if membership is None else membership
-        listed, shares = normalize_rows(graph.kernel[words] if listed is None else listed), averaging(membership)
+        listed = normalize_rows(graph.kernel[words] if listed is None else listed)
+        shares = averaging(membership)
         axes = normalize_rows(shares @ of_senses + 0.5 * of_forms[words])
         return Profile(
             word_activations(membership, self._senses, listed),

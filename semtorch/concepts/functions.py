@@ -14,7 +14,9 @@ from semtorch.errors import SemtorchError
 
 STATED = {"synonymy": "similar", "hypernymy": "hypernym", "meronymy": "meronym"}
 _RIDGES = (0.3, 3.0, 30.0, 300.0)
-_LEAST_PAIRS, _MOST_JUDGED, _RIVALS = 10, 2000, 1000
+_LEAST_PAIRS = 10
+_MOST_JUDGED = 2000
+_RIVALS = 1000
 
 
 class LexicalFunction(nn.Module):
@@ -34,7 +36,8 @@ class LexicalFunction(nn.Module):
 
 def stated_pairs(base: Base, name: str) -> pd.DataFrame:
     """Columns `word` and `other`. Synonyms are also the words of one sense."""
-    links, members = base.dictionary.links, base.dictionary.members
+    links = base.dictionary.links
+    members = base.dictionary.members
     pairs = links.loc[links["kind"] == STATED[name], ["word", "other"]]
     if name == "synonymy":
         together = members.merge(members.rename(columns={"word": "other"}), on="sense")[["word", "other"]]
@@ -63,7 +66,8 @@ def learn_function(base: Base, pairs: pd.DataFrame, seed: int = 1) -> tuple[Lexi
 
     def ranks(function: Any, judged: np.ndarray) -> np.ndarray:
         word, other = np.random.default_rng(seed).permutation(judged)[:_MOST_JUDGED].T
-        guess, answer = function(base.spread(base.words[word])), base.spread(base.words[other])
+        guess = function(base.spread(base.words[word]))
+        answer = base.spread(base.words[other])
         right = is_pair[word][:, chosen].toarray() > 0
         margins = (guess @ rivals.T - (guess * answer).sum(1, keepdim=True)).numpy()
         return 1 + ((margins > -1e-6) & ~right & (word[:, None] != chosen)).sum(axis=1)
@@ -85,7 +89,8 @@ def learn_function(base: Base, pairs: pd.DataFrame, seed: int = 1) -> tuple[Lexi
 
 def _moments(base: Base, pairs: np.ndarray) -> Tensor:
     """XᵀX and XᵀY, through the sparse activations. The pairs of one word are summed first."""
-    (sources, row, counts), lengths = np.unique(pairs[:, 0], return_inverse=True, return_counts=True), base.lengths
+    sources, row, counts = np.unique(pairs[:, 0], return_inverse=True, return_counts=True)
+    lengths = base.lengths
     x = scaled(base.words[sources], 1 / lengths[sources])
     y = matrix(row, pairs[:, 1], 1 / lengths[pairs[:, 1]], (len(sources), len(lengths))) @ base.words
     products = torch.from_numpy(np.stack([(x.T @ scaled(x, counts)).toarray(), (x.T @ y).toarray()])).float()

@@ -54,7 +54,9 @@ class Graph:
     @classmethod
     def of(cls, thesaurus: Thesaurus, dictionary: Dictionary, lexicon: Lexicon, links: bool) -> "Graph":
         """Without `links`, none of the dictionary's stated relations is read."""
-        words, senses, concepts = len(lexicon.words), len(dictionary.senses), len(thesaurus.concepts)
+        words = len(lexicon.words)
+        senses = len(dictionary.senses)
+        concepts = len(thesaurus.concepts)
         entries, members = (
             table.assign(word=table["word"].map(lexicon.index)).dropna(subset="word")
             for table in (thesaurus.entries, dictionary.members)

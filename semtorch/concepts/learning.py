@@ -18,19 +18,19 @@ KEPT = 24  # concepts that a sense activates; the generators spread them to all 
 STABLE = 0.02  # radians that the mean sense moves in a round
 MOST_ROUNDS = 30
 _ROWS_AT_ONCE = 2048
-_SIMILAR, _OPPOSED = 0.5, 2.5  # beside a definition's weight of 1
+_SIMILAR = 0.5
+_OPPOSED = 2.5  # beside a definition's weight of 1
 _KEPT_SHARE = 0.5
 _LISTED = 0.6  # beside the senses' 1
-_UNSUPPORTED, _HALF_TRUST = 0.05, 0.1
+_UNSUPPORTED = 0.05
+_HALF_TRUST = 0.1
 
 
 def strongest(rows: Tensor) -> sparse.csr_array:
     """The largest components, less the next one so that the cut makes no jump, at length 1."""
     values, columns = nn.functional.pad(rows, (0, 1)).topk(min(KEPT, rows.shape[1]) + 1, dim=1)
-    kept, columns = (
-        normalize(values[:, :-1] - values[:, -1:]).cpu().numpy(),
-        columns[:, :-1].clamp(max=rows.shape[1] - 1),
-    )
+    kept = normalize(values[:, :-1] - values[:, -1:]).cpu().numpy()
+    columns = columns[:, :-1].clamp(max=rows.shape[1] - 1)
     offsets = np.arange(0, kept.size + 1, kept.shape[1], dtype=np.int32)
     result = sparse.csr_array((kept.ravel(), columns.int().cpu().numpy().ravel(), offsets), tuple(rows.shape))
     result.eliminate_zeros()
@@ -57,14 +57,18 @@ class Learner(nn.Module):
 
     def __init__(self, space: Space, graph: Graph, antonymy: bool = True) -> None:
         super().__init__()
-        self.space, self.graph, self.antonymy = space, graph, antonymy
-        self._similar, self._opposed = _SIMILAR * averaging(graph.similar), _OPPOSED * averaging(graph.opposed)
+        self.space = space
+        self.graph = graph
+        self.antonymy = antonymy
+        self._similar = _SIMILAR * averaging(graph.similar)
+        self._opposed = _OPPOSED * averaging(graph.opposed)
 
     def _turned(
         self, uses: sparse.csr_array, activations: sparse.csr_array
     ) -> tuple[sparse.csr_array, sparse.csr_array]:
         """The columns of `uses` that are in use, and AntiR of their vectors."""
-        used, device = np.unique(uses.indices), self.space.generators.device
+        used = np.unique(uses.indices)
+        device = self.space.generators.device
         rows = activations[used]
         if self.antonymy and len(used):
             parts = [
@@ -75,9 +79,11 @@ class Learner(nn.Module):
         return uses[:, used], rows
 
     def forward(self, senses: sparse.csr_array) -> sparse.csr_array:
-        graph, device = self.graph, self.space.generators.device
+        graph = self.graph
+        device = self.space.generators.device
         words = word_activations(graph.senses, senses, graph.kernel)
-        (denying, denied), (opposing, opposed) = self._turned(graph.denying, words), self._turned(self._opposed, senses)
+        denying, denied = self._turned(graph.denying, words)
+        opposing, opposed = self._turned(self._opposed, senses)
         # What all definitions have in common says nothing of any one, and would grow until it filled every vector.
         background = torch.from_numpy(graph.defining.sum(axis=0) @ words / senses.shape[0]).to(device)
         background *= senses.shape[0] / (senses.shape[0] + 1000)  # a few definitions may well share a subject
@@ -101,7 +107,8 @@ def learn(
     """The senses' activations (senses, concepts), and how far the new ones moved in each round."""
     moves: list[float] = []
     while len(moves) < (rounds or MOST_ROUNDS) and not (moves and moves[-1] < STABLE and rounds is None):
-        senses, before = learner(senses), senses
+        before = senses
+        senses = learner(senses)
         chords = np.sqrt(row_products(senses - before, senses - before))
         moves.append(float(2 * np.arcsin(chords[first_new:] / 2).mean()))
         log.info("Round %d: the senses moved by %.3f radians.", len(moves), moves[-1])

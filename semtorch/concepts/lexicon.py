@@ -25,7 +25,8 @@ _GRAMMAR = frozenset(
 )
 _CLAUSE_ENDS = {"but", "that", "which", "who", "when", "because", "in", "on", "for", "by", "from", "with", "as"}
 _SCOPE = 3  # words that a negation governs
-_CLAUSES, _PAUSES = re.compile(r"[;:().!?；。：（）！？]"), re.compile(r"[,，]|\bnot (?:only|just)\b", re.IGNORECASE)
+_CLAUSES = re.compile(r"[;:().!?；。：（）！？]")
+_PAUSES = re.compile(r"[,，]|\bnot (?:only|just)\b", re.IGNORECASE)
 _CONTRACTED = re.compile(r"\b[a-z]+n['’]t\b", re.IGNORECASE)
 _CHINESE_NEGATION = re.compile(r"(没有|[不没无非未])[太很大]?(.+)")
 _PREFIXES = (
@@ -58,7 +59,8 @@ SWAPPED = len(_PREFIXES)  # the number of that pattern
 
 class Lexicon:
     def __init__(self, words: list[str], inflections: dict[str, str]) -> None:
-        self.words, self.inflections = words, inflections
+        self.words = words
+        self.inflections = inflections
         self.index = {word: number for number, word in enumerate(words)}
         self._lemma = lru_cache(maxsize=500_000)(self._find_lemma)
         self.lemmas = lru_cache(maxsize=500_000)(self._find_lemmas)
@@ -100,12 +102,12 @@ class Lexicon:
         for clause in _CLAUSES.split(_CONTRACTED.sub("not", text)):
             marked = enumerate(re.split(MARK, clause, flags=re.IGNORECASE))
             for number, part in ((number, part) for number, stretch in marked for part in _PAUSES.split(stretch)):
-                tokens, governed, at = self._tokens(part), 0, 0
+                tokens = self._tokens(part)
+                governed = 0
+                at = 0
                 while at < len(tokens):
-                    token, phrase = (
-                        tokens[at],
-                        self.index.get(" ".join(tokens[at : at + 2])) if at + 1 < len(tokens) else None,
-                    )
+                    token = tokens[at]
+                    phrase = self.index.get(" ".join(tokens[at : at + 2])) if at + 1 < len(tokens) else None
                     if token in _NEGATIONS or tokens[at : at + 2] in (["free", "from"], ["free", "of"]):
                         governed = _SCOPE
                     elif token in _CLAUSE_ENDS and governed < _SCOPE:
@@ -114,7 +116,8 @@ class Lexicon:
                         is_phrase = phrase is not None and tokens[at + 1] not in _GRAMMAR
                         found = (phrase,) if phrase is not None and is_phrase else self.lemmas(token)
                         yield from ((word, 1 / len(found), bool(number or governed)) for word in found)
-                        governed, at = max(governed - 1, 0), at + is_phrase
+                        governed = max(governed - 1, 0)
+                        at = at + is_phrase
                     at += 1
 
     def _tokens(self, text: str) -> list[str]:

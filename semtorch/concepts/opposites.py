@@ -19,20 +19,21 @@ _STATED = 4.0  # the least log odds of antonyms that the dictionary states, and 
 _FAMILIAR = 0.8  # in a list, a word gains this times the log of its senses
 _FOCUS = 3  # a sense's weight in a context is its cosine with it, to this power
 _LEAST_EXPLAINING = 0.01
-_FEW_WORDS, _RELEVANT = 5000, 0.25
+_FEW_WORDS = 5000
+_RELEVANT = 0.25
 
 
 class Opposites:
     def __init__(self, base: ConceptualVectors) -> None:
-        self.base, graph, index = base, base.graph, base.lexicon.index
+        self.base = base
+        graph = base.graph
+        index = base.lexicon.index
         links = base.dictionary.links
         self._links = links = links[(links["kind"] == "antonym") & base.links].assign(
             word=lambda t: t["word"].map(index), other=lambda t: t["other"].map(index)
         )
-        self._forms, stated = (
-            opposite_forms(base.lexicon, graph),
-            matrix(links["word"], links["other"], 1, (len(index),) * 2),
-        )
+        self._forms = opposite_forms(base.lexicon, graph)
+        stated = matrix(links["word"], links["other"], 1, (len(index),) * 2)
         self._stated = stated.maximum(stated.T).minimum(1).tocsr()
         known = contrasts(graph.kernel, self._forms.maximum(self._stated))
         self.clues = Clues(base.thesaurus, graph, base.senses, polarities(graph, self._forms), self._forms, known)
@@ -44,7 +45,8 @@ class Opposites:
         self._pair_names = names[self._pairs["concept"]] + " / " + names[self._pairs["other"]]
 
     def profiles(self, a: np.ndarray, b: np.ndarray, context: Item | None = None) -> tuple[Profile, Profile]:
-        first, second = self._weights(a, context), self._weights(b, context)
+        first = self._weights(a, context)
+        second = self._weights(b, context)
         if not self.base.links:  # a sense that both words have would state that they are synonyms
             first, second = (
                 (own[0] - own[0] * (other[0] > 0), own[1]) for own, other in ((first, second), (second, first))
@@ -54,7 +56,8 @@ class Opposites:
     def _weights(self, words: np.ndarray, context: Item | None) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Of the words' senses, and of the concepts that list them."""
         base = self.base
-        senses, listed = base.graph.senses[words], base.graph.kernel[words]
+        senses = base.graph.senses[words]
+        listed = base.graph.kernel[words]
         if context is not None:
             affinity = self._affinity(context)
             senses.data *= (base.senses[senses.indices] @ affinity) ** _FOCUS + 1e-12
@@ -74,7 +77,8 @@ class Opposites:
         table = pd.DataFrame({"word": list(first), "other": list(second)})
         found = {word: self.base.lexicon.find(word) for word in pd.unique(table.to_numpy().ravel())}
         a, b = (table[side].map(found).to_numpy(float) for side in ("word", "other"))
-        known, parts = np.flatnonzero(np.isfinite(a + b)), []
+        known = np.flatnonzero(np.isfinite(a + b))
+        parts = []
         for rows in np.array_split(known, 1 + len(known) // _PAIRS_AT_ONCE) if len(known) else ():
             words = a[rows].astype(int), b[rows].astype(int)
             profiles = self.profiles(*words, context)
@@ -92,7 +96,8 @@ class Opposites:
         )
 
     def of_word(self, word: str, context: Item | None, topn: int) -> pd.DataFrame:
-        base, index = self.base, np.array([self.base.lexicon.get(word)])
+        base = self.base
+        index = np.array([self.base.lexicon.get(word)])
         senses, listed = self._weights(index, context)
         profile = self.clues.profile(index, senses, listed)
         odds = log_odds(self.clues.against_all(profile, one_sense=context is not None))
@@ -103,14 +108,16 @@ class Opposites:
             stated[link.other] = max(stated[link.other], weight_of.get(link.sense, 0))
         if base.links:
             odds[base.graph.senses @ base.graph.senses[index].toarray()[0] > 0] = -_STATED
-        odds, odds[index] = np.where(stated > 0.5, np.maximum(odds, 0), odds) + _STATED * stated, -np.inf
+        odds = np.where(stated > 0.5, np.maximum(odds, 0), odds) + _STATED * stated
+        odds[index] = -np.inf
         # Among very many words, some score well by chance.
         candidates = np.flatnonzero(odds > max(0, np.log(len(odds) / _FEW_WORDS)))
         merit = odds[candidates] + _FAMILIAR * np.log1p(np.diff(base.graph.senses.indptr)[candidates])
         if context is not None and len(candidates):
             relevance = base.words[candidates] @ self._affinity(context)
             kept = relevance >= _RELEVANT * relevance.max()
-            candidates, merit = candidates[kept], (merit + _FOCUS * np.log(relevance + 1e-9))[kept]
+            candidates = candidates[kept]
+            merit = (merit + _FOCUS * np.log(relevance + 1e-9))[kept]
         focused = (
             profile.concepts if context is None else (profile.concepts * self._affinity(context) ** _FOCUS).tocsr()
         )
@@ -124,12 +131,14 @@ class Opposites:
 
     def _explained(self, odds: np.ndarray, a: sparse.csr_array, b: sparse.csr_array, forms: np.ndarray) -> pd.DataFrame:
         """The kind is that of the strongest opposed concepts; with none, a negating prefix makes it complementary."""
-        kinds, concepts = np.where((odds >= 0) & (forms > 0), "complementary", None), np.full(len(odds), None)  # type: ignore[call-overload]
+        kinds = np.where((odds >= 0) & (forms > 0), "complementary", None)  # type: ignore[call-overload]
+        concepts = np.full(len(odds), None)
         if len(rows := np.flatnonzero(odds >= 0)) and len(self._pairs):
             strengths = (
                 a[rows][:, self._pairs["concept"].to_numpy()] * b[rows][:, self._pairs["other"].to_numpy()]
             ).toarray()
             clear = strengths.max(axis=1) >= _LEAST_EXPLAINING
             best = strengths.argmax(axis=1)[clear]
-            kinds[rows[clear]], concepts[rows[clear]] = self._pairs["kind"].to_numpy()[best], self._pair_names[best]
+            kinds[rows[clear]] = self._pairs["kind"].to_numpy()[best]
+            concepts[rows[clear]] = self._pair_names[best]
         return pd.DataFrame({"score": special.expit(odds), "kind": kinds, "concepts": concepts})

@@ -7,7 +7,8 @@ from semtorch.concepts.graph import Graph, averaging, matrix
 from semtorch.concepts.lexicon import SWAPPED, Lexicon
 from semtorch.vectors.search import normalize_rows, row_products
 
-_ROUNDS, _FAINT = 3, 0.07
+_ROUNDS = 3
+_FAINT = 0.07
 _LEAST_CONTRAST = 0.005
 
 
@@ -43,11 +44,14 @@ def _pruned(rows: sparse.csr_array) -> sparse.csr_array:
 
 def polarities(graph: Graph, forms: sparse.csr_array) -> tuple[sparse.csr_array, sparse.csr_array]:
     """The axes of senses, and those that words have by their form alone."""
-    by_form, by_link = _axes(forms), _axes(graph.opposed)
+    by_form = _axes(forms)
+    by_link = _axes(graph.opposed)
     own = sparse.hstack([by_form, sparse.csr_array((by_form.shape[0], by_link.shape[1]), dtype=np.float32)], "csr")
     seeds = sparse.hstack([0.6 * graph.senses.T @ by_form, by_link], "csr")
-    says, links = graph.defining - graph.denying, averaging(graph.similar - graph.opposed)
-    senses, membership = _pruned(seeds), averaging(graph.senses)
+    says = graph.defining - graph.denying
+    links = averaging(graph.similar - graph.opposed)
+    senses = _pruned(seeds)
+    membership = averaging(graph.senses)
     for _ in range(_ROUNDS):
         senses = _pruned(seeds + says @ _pruned(membership @ senses + own) + 0.7 * links @ senses)
     return senses, own

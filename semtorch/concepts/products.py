@@ -18,11 +18,13 @@ def dense_product(*pairs: tuple[sparse.csr_array, sparse.csr_array]) -> np.ndarr
 
 @compiled
 def _add_product(left: tuple[np.ndarray, ...], right: tuple[np.ndarray, ...], total: np.ndarray) -> None:
-    (starts, middles, weights), (middle_starts, columns, values) = left, right
+    starts, middles, weights = left
+    middle_starts, columns, values = right
     for row in range(len(total)):
         sums = total[row]
         for at in range(starts[row], starts[row + 1]):
-            weight, middle = weights[at], middles[at]
+            weight = weights[at]
+            middle = middles[at]
             # An unsigned index is not tested for counting from the end.
             for cell in range(np.uint64(middle_starts[middle]), np.uint64(middle_starts[middle + 1])):
                 sums[np.uint64(columns[cell])] += weight * values[cell]

@@ -30,7 +30,9 @@ def read_roget(path: Path) -> list[Head]:
     start = re.search(r"^\s*CLASS I\s*$", text, re.MULTILINE)
     text = re.split(r"End of the Project Gutenberg|\*\*\* ?END OF", text[start.start() :] if start else "")[0]
     before, *parts = _HEAD.split(text)
-    heads, counts, headings = [], [0] * len(_LEVELS), _split_headings(before)[1]
+    heads = []
+    counts = [0] * len(_LEVELS)
+    headings = _split_headings(before)[1]
     for number, lettered, chunk in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if headings:
             level = min(next(n for n, form in enumerate(_LEVELS) if re.match(form, line)) for line in headings)
@@ -48,7 +50,8 @@ def _split_headings(chunk: str) -> tuple[str, list[str]]:
     body, *marked = re.split(r"^%\s*$", chunk, flags=re.MULTILINE)
     if marked:
         return body, [line.strip() for line in "".join(marked).splitlines() if line.strip()]
-    paragraphs, headings = re.split(r"\n(?:[ #]*\n)+", chunk.strip("\n #")), list[str]()
+    paragraphs = re.split(r"\n(?:[ #]*\n)+", chunk.strip("\n #"))
+    headings = list[str]()
     while paragraphs and _is_heading(paragraphs[-1]):
         headings += [line.strip().replace("_(", "(") for line in paragraphs.pop().splitlines()]
     return "\n".join(paragraphs), headings

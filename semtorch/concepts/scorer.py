@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-CLUES, HIDDEN = 18, 16
+CLUES = 18
+HIDDEN = 16
 WEIGHTS = files("semtorch.concepts") / "scorer.json"
 
 
@@ -17,7 +18,8 @@ class Scorer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.hidden, self.out = nn.Linear(CLUES, HIDDEN), nn.Linear(HIDDEN, 1)
+        self.hidden = nn.Linear(CLUES, HIDDEN)
+        self.out = nn.Linear(HIDDEN, 1)
 
     def forward(self, clues: Tensor) -> Tensor:
         return self.out(self.hidden(clues.clamp(0, 1).sqrt()).tanh())[..., 0]

@@ -14,12 +14,15 @@ from semtorch.concepts.vectors import ConceptualVectors
 from semtorch.errors import NotFoundError
 from semtorch.vectors.search import normalize_rows, row_products
 
-_SHARED_WORDS, _COMMONNESS = 2.0, 0.02  # beside the cosine of the concepts
+_SHARED_WORDS = 2.0
+_COMMONNESS = 0.02  # beside the cosine of the concepts
 
 
 def fit_in_context(base: ConceptualVectors, said: sparse.csr_array, candidates: pd.DataFrame) -> pd.DataFrame:
     """Scores candidates, which have a `sense`, its `rank`, and a `row` of `said` (texts, words)."""
-    graph, rows, senses = base.graph, candidates["row"].to_numpy(), candidates["sense"].to_numpy()
+    graph = base.graph
+    rows = candidates["row"].to_numpy()
+    senses = candidates["sense"].to_numpy()
     own = graph.defining + graph.denying + 0.5 * averaging(graph.senses.T.tocsr())
     glosses = own[senses] + 0.5 * averaging(graph.similar[senses]) @ own
     with_siblings = sparse.csr_array(base.space.generators.numpy() * (base.thesaurus.heights() <= 1))
@@ -31,7 +34,8 @@ def fit_in_context(base: ConceptualVectors, said: sparse.csr_array, candidates: 
 
 def disambiguate(base: ConceptualVectors, word: str, sentence: str, pos: str | None) -> pd.DataFrame:
     """`banks` has its own senses and those of `bank`. After an article, a word is no verb."""
-    lemmas, members = {base.lexicon.get(word), *base.lexicon.lemmas(spelling(word))}, base.dictionary.members
+    lemmas = {base.lexicon.get(word), *base.lexicon.lemmas(spelling(word))}
+    members = base.dictionary.members
     candidates = (
         members[members["word"].isin([base.lexicon.words[lemma] for lemma in lemmas])]
         .drop_duplicates("sense")
@@ -43,7 +47,8 @@ def disambiguate(base: ConceptualVectors, word: str, sentence: str, pos: str | N
     elif re.search(rf"\b(the|an?) {re.escape(word)}\b", sentence, re.IGNORECASE) and (parts != "v").any():
         candidates = candidates[parts != "v"]
     if candidates.empty:
-        raise NotFoundError(f"The dictionary has no sense of {word!r}{f' as {pos}' * bool(pos)}. Add its definitions.")
+        wanted = f"{word!r} as {pos}" if pos else repr(word)
+        raise NotFoundError(f"The dictionary has no sense of {wanted}. Add its definitions.")
     said = base.mentions([sentence])
     said.data[np.isin(said.indices, list(lemmas))] = 0
     if not said.data.any():
@@ -64,7 +69,8 @@ def judge_on_examples(base: ConceptualVectors) -> pd.DataFrame:
 
     The choice is among a word's senses in the right part of speech. Even senses, which set the weights, are left out.
     """
-    senses, members = base.dictionary.senses, base.dictionary.members
+    senses = base.dictionary.senses
+    members = base.dictionary.members
     members = members.assign(pos=senses["pos"].to_numpy()[members["sense"]])
     members = members[members.duplicated(["word", "pos"], keep=False)]
     sentences = senses["examples"].str.split("\n").explode().loc[lambda s: (s != "") & (s.index % 2 == 1)]
@@ -73,7 +79,8 @@ def judge_on_examples(base: ConceptualVectors) -> pd.DataFrame:
     said = base.mentions(items["sentence"].tolist())
     own = said * matrix(np.arange(len(words)), words, 1, said.shape)
     used = np.flatnonzero(np.diff(own.indptr))
-    items, said = items.iloc[used].reset_index(drop=True), (said - own)[used]
+    items = items.iloc[used].reset_index(drop=True)
+    said = (said - own)[used]
     if items.empty:
         raise NotFoundError("The dictionary has no example of a word with several senses. Add a column of examples.")
     candidates = (
@@ -81,7 +88,8 @@ def judge_on_examples(base: ConceptualVectors) -> pd.DataFrame:
     )
     table = fit_in_context(base, said, candidates)
     definitions = (base.graph.defining + base.graph.denying)[table["sense"].to_numpy()] > 0
-    table["lesk"], table["first"] = row_products((said > 0)[table["row"].to_numpy()].astype(float), definitions), 0
+    table["lesk"] = row_products((said > 0)[table["row"].to_numpy()].astype(float), definitions)
+    table["first"] = 0
     table = table.sort_values("rank", kind="stable", ignore_index=True)  # a tie goes to the commoner sense
     right = table["sense"] == table["answer"]
     methods = {"semtorch": "score", "its concepts alone": "concepts", "Lesk": "lesk", "first sense": "first"}
@@ -99,12 +107,11 @@ def disagreements(base: ConceptualVectors) -> pd.DataFrame:
     rows = np.where(
         links["target"] < 0, base.senses.shape[0] + links["other"].map(base.lexicon.index).fillna(0), links["target"]
     ).astype(int)
-    everything, angles = sparse.vstack([base.senses, base.words], "csr"), []
+    everything = sparse.vstack([base.senses, base.words], "csr")
+    angles = []
     for block in in_blocks(len(links)):
-        own, opposed = (
-            base.spread(base.senses[links["sense"].to_numpy()[block]]),
-            (links["kind"] == "antonym").to_numpy()[block].copy(),
-        )
+        own = base.spread(base.senses[links["sense"].to_numpy()[block]])
+        opposed = (links["kind"] == "antonym").to_numpy()[block].copy()
         own[opposed] = base.space.anti(own[opposed])
         angles.append(angular_distance(own, base.spread(everything[rows[block]])).numpy())
     links = links.assign(angle=np.concatenate(angles))

@@ -53,7 +53,8 @@ def read_thesaurus(given: str | Path | pd.DataFrame | None) -> Thesaurus:
 
 def _from_roget(path: Path) -> Thesaurus:
     heads = read_roget(path)
-    names, index = pd.Series([head.name for head in heads]), {head.number: n for n, head in enumerate(heads)}
+    names = pd.Series([head.name for head in heads])
+    index = {head.number: n for n, head in enumerate(heads)}
     names = names.where(~names.duplicated(keep=False), names + " " + pd.Series([head.number for head in heads]))
     with (files("semtorch.concepts") / "roget_oppositions.tsv").open(encoding="utf-8") as table:
         pairs = pd.read_csv(table, sep="\t", comment="#", dtype=str)
@@ -74,16 +75,17 @@ def _from_table(table: pd.DataFrame, place: str) -> Thesaurus:
         .reindex(columns=["concept", "parent", "words", *KINDS], fill_value="")
         .map(str.strip)
     )
-    for line in table.index[(table["concept"] == "") | table["concept"].str.casefold().duplicated()]:
-        raise SemtorchError(f"{place}, line {line} has no concept, or repeats one. Give each concept one row.")
+    if len(lines := table.index[(table["concept"] == "") | table["concept"].str.casefold().duplicated()]):
+        raise SemtorchError(f"{place}, line {lines[0]} has no concept, or repeats one. Give each concept one row.")
     parent_of = dict(zip(table["concept"].str.casefold(), table["parent"].str.casefold(), strict=True))
     inner = table["concept"].str.casefold().isin(parent_of.values())
-    for line in table.index[inner & (table[["words", *KINDS]] != "").any(axis=1)]:
+    if len(lines := table.index[inner & (table[["words", *KINDS]] != "").any(axis=1)]):
         raise SemtorchError(
-            f"{place}, line {line}: {table['concept'][line]} is a parent, and only the lowest concepts have words and "
-            "opposites. Move them to a concept below it."
+            f"{place}, line {lines[0]}: {table['concept'][lines[0]]} is a parent, and only the lowest concepts have "
+            "words and opposites. Move them to a concept below it."
         )
-    table, nodes = table[~inner], dict[str, int]()
+    table = table[~inner]
+    nodes = dict[str, int]()
     if not 2 <= len(table) <= MOST_CONCEPTS:
         raise SemtorchError(f"{place} has {len(table):,} concepts with none below them. Give 2 to {MOST_CONCEPTS:,}.")
 
@@ -100,7 +102,9 @@ def _from_table(table: pd.DataFrame, place: str) -> Thesaurus:
         return cells[cells != ""]
 
     keys = table["concept"].str.casefold()
-    index, at_line, pairs = {key: n for n, key in enumerate(keys)}, pd.Series(range(len(table)), table.index), []
+    index = {key: n for n, key in enumerate(keys)}
+    at_line = pd.Series(range(len(table)), table.index)
+    pairs = []
     for kind in KINDS:
         for line, other in listed_in(kind).items():
             if index.get(other.casefold(), at_line[line]) == at_line[line]:

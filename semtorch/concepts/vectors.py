@@ -60,7 +60,8 @@ class ConceptualVectors:
         """(texts, words): the weights of what each text says, and of what it negates."""
         found = [(row, *word) for row, text in enumerate(texts) for word in self.lexicon.read(text)]
         row, word, share, negated = np.array(found, np.float32).reshape(-1, 4).T
-        weights, shape = share * self.graph.rarity[word.astype(int)], (len(texts), len(self.lexicon.words))
+        weights = share * self.graph.rarity[word.astype(int)]
+        shape = (len(texts), len(self.lexicon.words))
         said, denied = (matrix(row[side], word[side], weights[side], shape) for side in (negated == 0, negated == 1))
         return said, denied
 

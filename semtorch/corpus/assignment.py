@@ -35,7 +35,8 @@ class Assignment(NamedTuple):
 
 def assign(store: Store, settings: DataSettings, by_entry: bool = False) -> Assignment:
     """With `by_entry`, and no periods or groups set, each entry of `data.path` is a period even if it has dates."""
-    spans, selection = None if settings.periods is None else spans_from_edges(settings.periods), Selection(store)
+    spans = None if settings.periods is None else spans_from_edges(settings.periods)
+    selection = Selection(store)
     selection.filter(settings.filter)
     if settings.group is None:
         names, spans, period = _assign_periods(selection, spans, settings, by_entry)
@@ -50,7 +51,9 @@ def _assign_periods(
     selection: Selection, spans: list[Span] | None, settings: DataSettings, by_entry: bool
 ) -> tuple[list[str], list[Span] | None, np.ndarray]:
     """Period names, their days, and each document's period."""
-    store, sources, names = selection.store, selection.store.manifest["sources"], selection.store.manifest["entries"]
+    store = selection.store
+    sources = selection.store.manifest["sources"]
+    names = selection.store.manifest["entries"]
     has_dates = (selection.kept & ((store.documents["precision"] != Precision.UNDATED) | selection.faulty)).any()
     listed = all(source["by_line"] or (source.get("by_url") and len(names) > 1) for source in sources)
     if spans is None and settings.period is None and (by_entry or listed or not has_dates):
@@ -60,14 +63,15 @@ def _assign_periods(
             log.info("No dates were found, so there is one period. For more, set data.date_column or list files.")
     else:
         spans, period = _locate(selection, spans, settings)
-        names, days = [label(span) for span in spans], store.documents["day"][store.documents["precision"] > 0]
+        names = [label(span) for span in spans]
+        days = store.documents["day"][store.documents["precision"] > 0]
         first, last = np.array([days.min(), days.max()], "datetime64[D]")
         remedy = (
-            f"The dates run from {first} to {last}; change data.periods{' or data.filter' * bool(settings.filter)}."
+            f"The dates run from {first} to {last}; change data.periods{' or data.filter' if settings.filter else ''}."
         )
     selection.check_losses(settings.max_unusable)
-    for index in np.setdiff1d(np.arange(len(names)), period[selection.kept]):
-        raise SemtorchError(f"Period {names[index]} is empty. {remedy}")
+    if len(empty := np.setdiff1d(np.arange(len(names)), period[selection.kept])):
+        raise SemtorchError(f"Period {names[empty[0]]} is empty. {remedy}")
     return names, spans, period
 
 
@@ -93,10 +97,12 @@ def _assign_groups(
 def _locate(selection: Selection, spans: list[Span] | None, settings: DataSettings) -> tuple[list[Span], np.ndarray]:
     """The periods of time, and each document's among them. Those in none are left out."""
     selection.leave_out_undated()
-    store, dated = selection.store, selection.kept
+    store = selection.store
+    dated = selection.kept
     if not dated.any():
         selection.check_losses(settings.max_unusable)
-    days, precisions = store.documents["day"].to_numpy(), store.documents["precision"].to_numpy()
+    days = store.documents["day"].to_numpy()
+    precisions = store.documents["precision"].to_numpy()
     lengths = store.documents["length"].to_numpy()
     if settings.period is not None:
         spans = spans_from_step(settings.period, days[dated])

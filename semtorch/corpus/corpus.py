@@ -42,7 +42,8 @@ class Corpus:
         """`counted` has the words and their counts, where this view was made before."""
         if settings.periods is not None:
             spans_from_edges(settings.periods)  # a mistake in them need not wait for the texts to be read
-        store, ordered = store or open_store(settings), settings.group is None
+        store = store or open_store(settings)
+        ordered = settings.group is None
         names, spans, period, selection = assign(store, settings)
         if counted:
             rank = pd.Index(counted[0]).get_indexer(store.words[0]).astype(np.int32)
@@ -51,7 +52,8 @@ class Corpus:
             )
         else:
             corpus = cls.view(store, names, spans, period, settings.min_count, ordered)
-        corpus.left_out, corpus.left_out_examples = selection.counts(), selection.examples()
+        corpus.left_out = selection.counts()
+        corpus.left_out_examples = selection.examples()
         return corpus
 
     @classmethod
@@ -105,7 +107,8 @@ class Corpus:
 
     def content_hashes(self, documents: np.ndarray, seed: int) -> np.ndarray:
         """A random order that the order of the files plays no part in: from each length and sixteen of the words."""
-        start, stop = self.store.document_offsets[documents], self.store.document_offsets[documents + 1]
+        start = self.store.document_offsets[documents]
+        stop = self.store.document_offsets[documents + 1]
         hashes = pd.util.hash_array(stop - start) + np.uint64(seed)
         for sixteenth in range(16):
             words = self.word_of_type[self.store.tokens[start + (stop - start) * sixteenth // 16]]
@@ -137,19 +140,23 @@ class Corpus:
 
 def _count_words(store: Store, document_period: np.ndarray, period_count: int) -> sparse.csr_array:
     """Uses of each of the store's words in each period, in one pass with bounded memory."""
-    offsets, tokens = store.document_offsets, np.asarray(store.tokens)
-    (words, word_index), rows = store.words, []
+    offsets = store.document_offsets
+    tokens = np.asarray(store.tokens)
+    words, word_index = store.words
+    rows = []
     for period in range(period_count):
         counts = np.zeros(len(word_index), np.int64)
         edges = offsets[np.flatnonzero(np.diff(document_period == period, prepend=False, append=False))]
-        pending, size = [], 0
+        pending = []
+        size = 0
         for start, stop in edges.reshape(-1, 2).tolist():
             for first in range(start, stop, _COUNTING_TOKENS):
                 pending.append(tokens[first : min(stop, first + _COUNTING_TOKENS)])
                 size += len(pending[-1])
                 if size >= _COUNTING_TOKENS:
                     counts += np.bincount(np.concatenate(pending), minlength=len(counts))
-                    pending, size = [], 0
+                    pending = []
+                    size = 0
         if pending:
             counts += np.bincount(np.concatenate(pending), minlength=len(counts))
         rows.append(sparse.csr_array(np.bincount(word_index, counts, len(words)).astype(np.int64)[None]))

@@ -42,7 +42,8 @@ def matches(cells: np.ndarray, column: str, test: str, values: list[str]) -> np.
                 f"data.filter: {column}{test} needs numbers on both sides. For dates, use data.periods."
             )
         return _COMPARISONS[test](numbers, wanted[0]).to_numpy()[codes]
-    folded, matched = pd.Series(distinct).str.casefold(), np.zeros(len(distinct), bool)
+    folded = pd.Series(distinct).str.casefold()
+    matched = np.zeros(len(distinct), bool)
     hashed = np.array(_hashes(list(distinct)) if any(value.startswith(_HASHED) for value in values) else [])
     for value, number in zip(values, wanted, strict=True):
         same = ((folded == value.casefold()) | (numbers == number)).to_numpy()

@@ -8,12 +8,14 @@ import pandas as pd
 from semtorch.corpus.corpus import LEFT_OUT, Corpus
 
 _SCANNED_TOKENS = 1 << 22
-_SHORT_LINE_TOKENS, _OTHER_LAYOUT = 20, 1.5  # the ratio between two files' mean lines
+_SHORT_LINE_TOKENS = 20
+_OTHER_LAYOUT = 1.5  # the ratio between two files' mean lines
 
 
 def scan(corpus: Corpus, is_wanted: np.ndarray) -> Iterator[pd.DataFrame]:
     """The `position`, `document`, `period` and `word` of the uses of some of the store's types, a part at a time."""
-    store, tokens = corpus.store, np.asarray(corpus.store.tokens)
+    store = corpus.store
+    tokens = np.asarray(corpus.store.tokens)
     for first in range(0, len(tokens), _SCANNED_TOKENS):
         positions = first + np.flatnonzero(is_wanted.take(tokens[first : first + _SCANNED_TOKENS]))
         documents = np.searchsorted(store.document_offsets, positions, "right") - 1
@@ -32,7 +34,8 @@ def lines_are_wrapped(corpus: Corpus) -> bool:
 
 def passages_of(corpus: Corpus, documents: np.ndarray, across_lines: bool) -> tuple[np.ndarray, np.ndarray]:
     """Where some documents, in rising order, start and stop. With `across_lines`, those that touch are one passage."""
-    starts, stops = corpus.store.document_offsets[documents], corpus.store.document_offsets[documents + 1]
+    starts = corpus.store.document_offsets[documents]
+    stops = corpus.store.document_offsets[documents + 1]
     if not across_lines:
         return starts, stops
     apart = starts[1:] != stops[:-1]

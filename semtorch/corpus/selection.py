@@ -16,14 +16,16 @@ log = logging.getLogger(__name__)
 
 _EXAMPLES = 3
 _EDITION = 0.8  # of a period's words
-UNREADABLE, NO_DATE = "unreadable", "no date"
+UNREADABLE = "unreadable"
+NO_DATE = "no date"
 
 
 class Selection:
     """A document is left out for the first reason that holds."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.sizes = store, np.diff(store.document_offsets)
+        self.store = store
+        self.sizes = np.diff(store.document_offsets)
         self.kept = np.ones(len(self.sizes), bool)
         self.reasons: dict[str, np.ndarray] = {}
         self._originals = np.full(len(self.sizes), -1)
@@ -56,7 +58,8 @@ class Selection:
             for reason in (NO_DATE, UNREADABLE)
             if reason in self.reasons
         }
-        total, worst = len(usable) + sum(lost.values()), max(lost, key=lost.__getitem__, default="")
+        total = len(usable) + sum(lost.values())
+        worst = max(lost, key=lost.__getitem__, default="")
         if lost and (sum(lost.values()) > most * total or not len(usable)):
             remedy = {
                 NO_DATE: "Name the date column with data.date_column, or put one year (1000 to 2099) in every file's "

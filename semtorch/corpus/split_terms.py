@@ -8,7 +8,8 @@ from semtorch.corpus.text.characters import is_han, to_codes
 
 _MOST_TERMS = 300
 _SAMPLED_TOKENS = 2_000_000
-_LEAST_USES, _LEAST_DOCUMENTS = 5, 3  # in one period
+_LEAST_USES = 5
+_LEAST_DOCUMENTS = 3  # in one period
 _LEAST_BOUND = 0.3  # of the uses of its rarer end
 _LEAST_LIFT = 20  # times as often as chance
 _MOST_SAME_NEIGHBOUR = 0.8  # beyond that, it is a fragment of something longer
@@ -49,8 +50,11 @@ def _tokens_of(corpus: Corpus, documents: np.ndarray) -> pd.DataFrame:
 
 
 def _runs(corpus: Corpus, tokens: pd.DataFrame, size: int) -> pd.DataFrame:
-    words, totals, word = pd.Series(corpus.words), corpus.counts.sum(axis=0), tokens["word"].to_numpy()
-    han, length = is_han(to_codes("".join(words.str[0]))), words.str.len().to_numpy()
+    words = pd.Series(corpus.words)
+    totals = corpus.counts.sum(axis=0)
+    word = tokens["word"].to_numpy()
+    han = is_han(to_codes("".join(words.str[0])))
+    length = words.str.len().to_numpy()
     grammar = np.where(han, words.isin(list(_PARTICLES)), totals > _GRAMMAR_SHARE * totals.sum() * length**2)
     grammar |= words.str.isdecimal().to_numpy(bool)
     parts = np.stack([np.roll(word, -step) for step in range(size)], axis=1)

@@ -15,15 +15,18 @@ def collocates(study: Study, word: str, topn: int = 10, window: int = 5) -> pd.D
     """By logDice, among the words that are there well above chance."""
     if not 1 <= window <= 50:
         raise SemtorchError(f"window={window} is not allowed. Give a whole number from 1 to 50.")
-    corpus, index = study.corpus, study.index(word)
-    size, parts = len(corpus.words), []
+    corpus = study.corpus
+    index = study.index(word)
+    size = len(corpus.words)
+    parts = []
     for uses in scan(corpus, corpus.word_of_type == index):
         around = words_around(corpus, uses["position"].to_numpy(), window)
         cells = uses["period"].to_numpy(np.int64)[:, None] * size + around
         parts.append(pd.Series(cells[(around >= 0) & (around != index)]).value_counts())
     together = pd.concat(parts).groupby(level=0).sum().loc[lambda counts: counts >= _LEAST_TOGETHER]
     period, other = np.divmod(together.index.to_numpy(), size)
-    own, theirs = study.uses(index)[period], corpus.counts[period, other] if len(period) else np.zeros(0)
+    own = study.uses(index)[period]
+    theirs = corpus.counts[period, other] if len(period) else np.zeros(0)
     table = pd.DataFrame({"period": period, "other": other, "count": together.to_numpy()})
     table["log_dice"] = log_dice(table["count"], own, theirs)
     expected = own * theirs * 2 * window / corpus.period_sizes[period]

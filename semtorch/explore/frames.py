@@ -19,10 +19,8 @@ def changed_frames(study: Study, word: int, topn: int = 10) -> pd.DataFrame:
         raise SemtorchError("This run has no frames. Train with model=features.")
     sides = [periods[study.rows(word)[periods] >= 0] for periods in study.sides(word)]
     counts = [frames.counts[study.rows(word)[periods]] for periods in sides]
-    seen, sizes = (
-        np.unique(np.concatenate([c.indices for c in counts])),
-        [max(study.uses(word)[periods].sum(), 1) for periods in sides],
-    )
+    seen = np.unique(np.concatenate([c.indices for c in counts]))
+    sizes = [max(study.uses(word)[periods].sum(), 1) for periods in sides]
     before, after = (np.bincount(np.searchsorted(seen, c.indices), c.data, len(seen)) for c in counts)
     keyness = g_squared(np.stack([before, after]), sizes)
     ratio = (after / sizes[1] + 1e-12) / (before / sizes[0] + 1e-12)

@@ -12,7 +12,8 @@ from semtorch.explore.uses import Columns
 from semtorch.vectors.search import dense, nearest, normalize_rows
 
 _STILL_NEAR = 5  # times the list's length: a word that only slips down the list is neither gained nor lost
-_MAP_PERIODS, _MAP_NEIGHBOURS = 8, 24
+_MAP_PERIODS = 8
+_MAP_NEIGHBOURS = 24
 
 
 class Neighbour(NamedTuple):
@@ -42,7 +43,8 @@ def _require_all_words(study: Study) -> None:
 
 def neighbours_of(study: Study, words: list[int], topn: int) -> list[list[Neighbour]]:
     _require_all_words(study)
-    vectors, names = study.vectors, study.vectors.words
+    vectors = study.vectors
+    names = study.vectors.words
     rows = np.array([np.where(study.shown(word), study.rows(word), -1) for word in words])
     found: list[list[Neighbour]] = [[] for _ in words]
     earlier: list[list[int]] = [[] for _ in words]
@@ -55,7 +57,8 @@ def neighbours_of(study: Study, words: list[int], topn: int) -> list[list[Neighb
             table[own], normalize_rows(table), min(_STILL_NEAR * topn, len(candidates) - 1), own[:, None]
         )
         for slot, near, scores in zip(asked, candidates[best].tolist(), cosines.tolist(), strict=True):
-            before, word = earlier[slot] if study.ordered else [], names[words[slot]]
+            before = earlier[slot] if study.ordered else []
+            word = names[words[slot]]
             near = (
                 near if not vectors.frames else [other for other, score in zip(near, scores, strict=True) if score > 0]
             )
@@ -74,11 +77,13 @@ def counterparts(
 ) -> pd.DataFrame:
     """The words that stand, in `target` or in every other period, where `word` stands in `period`."""
     _require_all_words(study)
-    index, source = study.index(word), study.period_index(period)
+    index = study.index(word)
+    source = study.period_index(period)
     if (row := study.rows(index)[source]) < 0:
         others = ", ".join(np.array(study.periods)[study.rows(index) >= 0]) or "none"
         raise NotFoundError(f"{word!r} has no vector in {study.periods[source]}. Periods that have one: {others}.")
-    found, name = [], study.vectors.words[index]
+    found = []
+    name = study.vectors.words[index]
     for other in set(range(len(study.periods))) - {source} if target is None else [study.period_index(target)]:
         candidates, table = study.vectors.of_period(other)
         (best,), (cosines,) = nearest(study.vectors.table[[row]], normalize_rows(table), check_count(topn))

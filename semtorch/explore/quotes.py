@@ -46,7 +46,8 @@ def concordance(
     limit: int | None = None,
 ) -> pd.DataFrame:
     """Every use of a word or a phrase, by date; or a random `limit` of them. `near` must be in the same sentence."""
-    corpus, (first, *rest) = study.corpus, _types_of(study.corpus, str(query))
+    corpus = study.corpus
+    first, *rest = _types_of(study.corpus, str(query))
     selection = Selection(corpus.store)
     selection.filter(filter)
     uses = pd.concat(scan(corpus, first[:-1]))
@@ -71,12 +72,13 @@ def concordance(
 
 def _types_of(corpus: Corpus, query: str) -> list[np.ndarray]:
     """For each word of the query, which types spell it. The last entry stands for a place outside the sentence."""
-    (words, word_of_type), tokenizer = corpus.store.words, corpus.store.tokenizer
+    words, word_of_type = corpus.store.words
+    tokenizer = corpus.store.tokenizer
     parts = [whole] if (whole := tokenizer.normalize(query)) in words else tokenizer.tokenize(query) or [whole]
-    for part in set(parts) - set(words):
-        longer = [word for word in words if part in word][:5] if tokenizer.language else []
-        hint = f" It was kept inside longer ones: {', '.join(longer)}." if longer else suggest(part, corpus.words)
-        raise NotFoundError(f"{part!r} is not a word of the texts.{hint}")
+    if unknown := sorted(set(parts) - set(words)):
+        longer = [word for word in words if unknown[0] in word][:5] if tokenizer.language else []
+        hint = f" It was kept inside longer ones: {', '.join(longer)}." if longer else suggest(unknown[0], corpus.words)
+        raise NotFoundError(f"{unknown[0]!r} is not a word of the texts.{hint}")
     return [np.append(word_of_type == words.index(part), False) for part in parts]
 
 
@@ -89,15 +91,18 @@ def _followed_by(corpus: Corpus, positions: np.ndarray, words: list[np.ndarray])
 
 def typical_uses(study: Study, uses: Uses, count: int) -> Columns:
     """For each `side`, uses from different documents that are like that side's mean and unlike the other's."""
-    sides, chosen = study.sides(uses.word), []
+    sides = study.sides(uses.word)
+    chosen = []
     likeness = [np.nan_to_num(cosines(uses.vectors, uses.mean(periods))) for periods in sides]
     whole = np.ones(len(uses.vectors))
     if "text" not in uses.where:
         starts, stops = sentence_bounds(study.corpus, uses.where["position"])
         whole = (stops - starts >= _WHOLE_SENTENCE) & (stops - starts <= 3 * _REACH)
     for periods, own, other in zip(sides, likeness, likeness[::-1], strict=True):
-        members, picked = np.flatnonzero(uses.among(periods)), []
-        merit, documents = (1.5 * own - other + whole)[members], uses.where["document"][members]
+        members = np.flatnonzero(uses.among(periods))
+        picked = []
+        merit = (1.5 * own - other + whole)[members]
+        documents = uses.where["document"][members]
         for _ in range(min(count, len(members))):
             picked.append(members[best := merit.argmax()])
             # A formula that is repeated every year would otherwise fill the list.
@@ -122,7 +127,8 @@ def quote(corpus: Corpus, uses: pd.DataFrame, tokens: int = 1, with_columns: boo
     store = corpus.store
     rows: list[dict[str, Any]] = [{}] * len(uses)
     by_document = uses.groupby("document").indices
-    documents, period = np.array(sorted(by_document), int), uses["period"].to_numpy()
+    documents = np.array(sorted(by_document), int)
+    period = uses["period"].to_numpy()
     if "text" not in uses:
         positions = uses["position"].to_numpy()
         starts, stops = sentence_bounds(corpus, positions)
@@ -154,6 +160,9 @@ def quote(corpus: Corpus, uses: pd.DataFrame, tokens: int = 1, with_columns: boo
 def _sentence(text: str, spans: list[list[int]], cut: list[bool]) -> tuple[str, ...]:
     (first, _), (start, _), (_, end), (_, last) = spans
     closing = _CLOSING.match(text, last)
-    left, right = text[first:start], text[end : closing.end() if closing else last]
-    parts = "… " * cut[0] + left[-_LONGEST_SIDE:], text[start:end], right[:_LONGEST_SIDE] + " …" * cut[1]
+    left = text[first:start]
+    right = text[end : closing.end() if closing else last]
+    before = "… " if cut[0] else ""
+    after = " …" if cut[1] else ""
+    parts = before + left[-_LONGEST_SIDE:], text[start:end], right[:_LONGEST_SIDE] + after
     return tuple(_SPACE.sub(" ", _SPACE_IN_CHINESE.sub("", part)) for part in parts)

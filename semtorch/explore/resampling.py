@@ -13,22 +13,25 @@ from semtorch.explore.uses import Uses
 
 DRAWS = 200
 _BUNDLES = 32  # a period's documents are drawn in this many random bundles, which is as valid and far cheaper
-_LEAST_DOCUMENTS, _PASSAGE_TOKENS = 5, 500  # a period of fewer documents is drawn by passages
-_LEAST_BUNDLES, _LEAST_UNITS = 1.5, 3  # counted by their shares of the uses
+_LEAST_DOCUMENTS = 5  # a period of fewer documents is drawn by passages
+_PASSAGE_TOKENS = 500
+_LEAST_BUNDLES = 1.5
+_LEAST_UNITS = 3  # counted by their shares of the uses
 _Z = 1.96
 
 
 class Means(NamedTuple):
     means: np.ndarray  # (periods, dim); NaN in a period that is not shown
     noise: np.ndarray  # (periods, draws, dim): what a draw adds to the mean; NaN where one document has all the uses
-    pooled: np.ndarray  # (dim,)
+    unchanged: np.ndarray  # (periods, draws, dim): the means that the same draws give if nothing has changed
 
 
 class Resampler:
     """The Bayesian bootstrap (Rubin 1981). All words get the same draws, so they can be compared within one."""
 
     def __init__(self, study: Study) -> None:
-        self.study, corpus = study, study.corpus
+        self.study = study
+        corpus = study.corpus
         order = np.random.default_rng(study.seed).permutation(len(corpus.document_period))
         self._bundle = pd.Series(order).groupby(corpus.document_period).rank().to_numpy(np.int64) % _BUNDLES
         self._by_passage = np.bincount(corpus.document_period[corpus.documents()]) < _LEAST_DOCUMENTS
@@ -48,13 +51,14 @@ class Resampler:
         periods = self.study.design.units.period
         return pd.Series(periods).groupby(periods).cumcount().to_numpy()
 
-    def unit_noise(self, uses: Uses) -> np.ndarray | None:
-        """Noise from drawing the test's units, such as years, whose documents share their news."""
-        units, place = self.study.design.units, self._place_in_period
+    def unit_means(self, uses: Uses) -> Means | None:
+        """With noise from drawing the test's units, such as years, whose documents share their news."""
+        units = self.study.design.units
+        place = self._place_in_period
         if place.max() + 1 < _LEAST_UNITS:
             return None
         sums = self._sums(uses, place[units.of_document[uses.where["document"]]], place.max() + 1)
-        return self._resample(sums, uses, _LEAST_UNITS).noise
+        return self._resample(sums, uses, _LEAST_UNITS)
 
     def side_means(self, uses: Uses, split: np.ndarray) -> Means:
         """For two sides in place of the periods, with thin periods too, and noise from drawing the test's units."""
@@ -87,11 +91,14 @@ class Resampler:
         weights = self._weights[periods, size]
         with np.errstate(divide="ignore", invalid="ignore"):
             total = counts.sum(axis=1)
-            means, clusters = sums.sum(axis=1) / total, total**2 / (counts**2).sum(axis=1)
+            means = sums.sum(axis=1) / total
+            clusters = total**2 / (counts**2).sum(axis=1)
             # This bootstrap's variance falls short by (k - 1) / (k + 1) with k clusters.
             scale = np.where(clusters >= least, np.sqrt((clusters + 1) / (clusters - 1)), np.nan)[:, None]
             noise = (weights * (scale / (weights @ counts))) @ (sums - counts * means[:, None])
-        return Means(means, noise, pooled)
+            # The pooled mean has its own noise already, so only the differences between periods are added.
+            shares = np.nan_to_num(total[:, 0] / np.nansum(total))
+        return Means(means, noise, pooled + noise - np.tensordot(shares, np.nan_to_num(noise), 1))
 
 
 def cosines(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -122,7 +122,8 @@ class Study:
         """By period; NaN for vectors that were trained elsewhere."""
         if self._counts_by_word is None:
             return np.full(len(self.periods), np.nan)
-        matrix, counts = self._counts_by_word, np.zeros(len(self.periods), np.int64)
+        matrix = self._counts_by_word
+        counts = np.zeros(len(self.periods), np.int64)
         cells = slice(*matrix.indptr[word : word + 2])
         counts[matrix.indices[cells]] = matrix.data[cells]
         return counts
@@ -178,7 +179,8 @@ class Study:
 
     def sides(self, word: int) -> tuple[np.ndarray, np.ndarray]:
         """The periods that best show the word before its change, and after it."""
-        shown, finding = np.flatnonzero(self.shown(word)), self.finding(word)
+        shown = np.flatnonzero(self.shown(word))
+        finding = self.finding(word)
         if finding["change_point"] in self.periods:
             shown = np.flatnonzero(self.uses(word) > 0)
             later = shown >= self.periods.index(finding["change_point"])

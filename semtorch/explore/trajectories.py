@@ -32,8 +32,10 @@ def trajectory(study: Study, words: str | Sequence[str]) -> pd.DataFrame:
 
 def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resampler | None) -> Columns:
     """The cosine distance from the first period that shows the word, and the most that chance gives 19 times in 20."""
-    shown, counts = study.shown(word), study.uses(word)
-    first, (values, chance) = int(shown.argmax()), np.split(np.full((4, len(shown)), np.nan), [3])
+    shown = study.shown(word)
+    counts = study.uses(word)
+    first = int(shown.argmax())
+    values, chance = np.split(np.full((4, len(shown)), np.nan), [3])
 
     def distance(means: np.ndarray) -> np.ndarray:
         return (1 - cosines(means, means[first])).clip(min=0)
@@ -41,9 +43,8 @@ def word_trajectory(study: Study, word: int, uses: Uses | None, resampler: Resam
     if uses is not None and resampler is not None:
         means = resampler.means(uses)
         values = with_interval(distance, [means], unbiased=False).clip(0, 2)
-        for noise in (means.noise, resampler.unit_noise(uses)):
-            if noise is not None:
-                chance = np.fmax(chance, np.quantile(distance(means.pooled + noise), 0.95, axis=1))
+        for drawn in filter(None, [means, resampler.unit_means(uses)]):
+            chance = np.fmax(chance, np.quantile(distance(drawn.unchanged), 0.95, axis=1))
     sizes = [period.get("tokens", np.nan) for period in study.header["periods"]]
     columns: Columns = {"word": study.vectors.words[word], "period": study.periods}
     columns |= {"distance": values[0], "low": values[1], "high": values[2], "chance": chance[0]}
@@ -57,8 +58,8 @@ def _pooled(study: Study, word: int, uses: Uses | None, resampler: Resampler | N
     split = study.split(word)
     if split is None or uses is None or resampler is None or len(split) == 2:
         return dict.fromkeys(("pooled", "pooled_chance"), np.full(len(study.periods), np.nan))
-    means, noise, pooled = resampler.side_means(uses, split)
-    chance = np.quantile(1 - cosines(*(pooled + noise)), 0.95)
+    means, _, unchanged = resampler.side_means(uses, split)
+    chance = np.quantile(1 - cosines(*unchanged), 0.95)
     return {"pooled": np.where(split, 1 - cosines(*means), np.nan), "pooled_chance": np.where(split, chance, np.nan)}
 
 
@@ -78,7 +79,8 @@ def axis(
     Where a period uses a word of a pole too little, that word's mean over the other periods stands in. Leaving it out
     would move the pole.
     """
-    targets, poles = study.indices(words), [study.indices(start), study.indices(end)]
+    targets = study.indices(words)
+    poles = [study.indices(start), study.indices(end)]
     if set(poles[0]) == set(poles[1]):
         raise SemtorchError("An axis needs two different lists of words, one for each end.")
     anchors = [*poles[0], *poles[1]]
@@ -129,11 +131,12 @@ def _series(
     fill: bool = False,
 ) -> pd.DataFrame:
     """With `fill`, all the words but the first have their gaps filled."""
-    values, trained = np.full((3, len(study.periods)), np.nan), _trained(study, words)
+    values = np.full((3, len(study.periods)), np.nan)
+    trained = _trained(study, words)
     if means is not None:
         first, *others = (means[word] for word in words)
         if fill:
-            others = [Means(_filled(other.means), _filled(other.noise), other.pooled) for other in others]
+            others = [Means(_filled(other.means), _filled(other.noise), other.unchanged) for other in others]
         values = with_interval(statistic, [first, *others], unbiased=True).clip(-1, 1)
     columns = {"word": study.vectors.words[about], "period": study.periods, name: values[0]}
     model = statistic(trained[0], *(map(_filled, trained[1:]) if fill else trained[1:]))

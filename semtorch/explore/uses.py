@@ -12,7 +12,8 @@ from semtorch.corpus.occurrences import lines_are_wrapped, passages_of, scan
 from semtorch.explore.study import Study
 from semtorch.vectors.usages import Usages
 
-_MOST_USES, _LEAST_USES_OF_A_PERIOD = 8000, 200
+_MOST_USES = 8000
+_LEAST_USES_OF_A_PERIOD = 200
 
 
 Columns = dict[str, Any]  # a table as arrays: for one word at a time, pandas would cost more than the work
@@ -33,7 +34,8 @@ class Uses(NamedTuple):
 
 def columns_by(table: pd.DataFrame, key: str, values: Iterable[Any]) -> Iterator[tuple[np.ndarray, Columns]]:
     """For each value of a column: the numbers of its rows, and those rows."""
-    groups, columns = table.groupby(key).indices, {name: column.to_numpy() for name, column in table.items()}
+    groups = table.groupby(key).indices
+    columns = {name: column.to_numpy() for name, column in table.items()}
     for value in values:
         rows = groups.get(value, np.zeros(0, int))
         yield rows, {name: column[rows] for name, column in columns.items()}
@@ -43,9 +45,11 @@ def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> 
     """For each word, a sample that does not depend on the other words asked for. `every_use` has the repeated too."""
     design = study.design
     if study.usages is None:
-        found, styles = _in_the_texts(study, words, every_use), study.space.styles
+        found = _in_the_texts(study, words, every_use)
+        styles = study.space.styles
     else:
-        found, styles = _encoded(study.usages, words), encoded_styles(study.usages, design.units)
+        found = _encoded(study.usages, words)
+        styles = encoded_styles(study.usages, design.units)
     for word, where, vectors in found:
         if design.strata is not None:
             vectors = centre_strata(vectors, np.zeros(len(vectors)), design.strata[where["document"]])
@@ -59,7 +63,8 @@ def _encoded(usages: Usages, words: Sequence[int]) -> Iterator[Uses]:
 
 
 def _in_the_texts(study: Study, words: Sequence[int], every_use: bool) -> Iterator[Uses]:
-    corpus, space = study.corpus, study.space
+    corpus = study.corpus
+    space = study.space
     most = np.inf if every_use else max(_LEAST_USES_OF_A_PERIOD, _MOST_USES / len(corpus.periods))
     distinct = np.unique(words)
     slot = np.zeros(len(corpus.words), int)

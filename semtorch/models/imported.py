@@ -19,7 +19,8 @@ class Imported(Model):
         from semtorch.corpus.readers.sources import entry_names, path_entries
         from semtorch.vectors.importing import join_periods, read_vectors
 
-        data, change = job.settings.data, job.settings.change
+        data = job.settings.data
+        change = job.settings.change
         if job.texts is not None:
             return super().fit(job)
         if data.path is None or data.periods or data.period or data.group or change.unit or change.within:

@@ -1,6 +1,7 @@
 """The coherence of sources as tables, and in plain words."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,8 @@ def compare_sources(
     patterns, pattern_of = np.unique(np.hstack([usable, shared]), axis=0, return_inverse=True)
     for index, pattern in enumerate(patterns):
         kept, words = np.split(pattern, [len(sources)])
-        members, names = np.flatnonzero(pattern_of == index), np.array(sources, object)
+        members = np.flatnonzero(pattern_of == index)
+        names = np.array(sources, object)
         about = f"For {listed([terms[term] for term in members])}"
         if not kept.all():
             notes.append(
@@ -59,7 +61,9 @@ def compare_sources(
 
 def _add_rows(rows: dict[str, list[tuple]], term: str, sources: list[str], found: Agreement) -> None:
     for a, b in combinations(range(len(sources)), 2):
-        r, low, high = found.r[a, b], found.low[a, b], found.high[a, b]
+        r = found.r[a, b]
+        low = found.low[a, b]
+        high = found.high[a, b]
         if (np.asarray(found.profiles[[a, b]]) > 0).sum(axis=1).min() < _LEAST_PROJECTED:
             low = high = np.nan  # type: ignore[assignment]
         verdict = "agree" if low > 0 else "disagree" if high < 0 else "unclear"
@@ -82,13 +86,11 @@ def statement(pairs: pd.DataFrame, sources: pd.DataFrame) -> str:
     ):
         chosen = pairs[pairs["verdict"] == verdict].sort_values("r", ascending=verdict == "disagree")
         named = [
-            f"{row.source} and {row.other}"
-            + f" (r = {row.r:.2f}{f', 95% interval {row.low:.2f} to {row.high:.2f}' * bool(np.isfinite(row.low))})"
-            * bool(np.isfinite(row.r))
+            f"{row.source} and {row.other}" + (f" (r = {row.r:.2f}{_interval(row)})" if np.isfinite(row.r) else "")
             for row in chosen.head(_NAMED_PAIRS).itertuples()
         ]
         if named:
-            more = f"; and {len(chosen) - len(named):,} more pairs" * (len(chosen) > len(named))
+            more = f"; and {len(chosen) - len(named):,} more pairs" if len(chosen) > len(named) else ""
             sentences.append(f"{opening}: {'; '.join(named)}{more}.")
     words = pairs["words"].iloc[0]
     if words < 20:
@@ -101,3 +103,7 @@ def statement(pairs: pd.DataFrame, sources: pd.DataFrame) -> str:
     if len(groups) > 1:
         sentences.append(f"At the elbow, k-means parts {' | '.join(groups)}; it would part any sources somehow.")
     return " ".join(sentences)
+
+
+def _interval(row: Any) -> str:
+    return f", 95% interval {row.low:.2f} to {row.high:.2f}" if np.isfinite(row.low) else ""

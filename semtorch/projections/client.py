@@ -23,7 +23,9 @@ from semtorch.version import __version__
 
 log = logging.getLogger(__name__)
 
-_TRIES, _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 5, 1.0, 120
+_TRIES = 5
+_FIRST_WAIT_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 120
 _SECONDS_BETWEEN_LINES = 30
 Query = tuple[str, ...]  # quoted phrases, sorted
 
@@ -31,14 +33,17 @@ Query = tuple[str, ...]  # quoted phrases, sorted
 class _Fault(Exception):
     def __init__(self, cause: str, passing: bool = True, wait_seconds: float = 0) -> None:
         super().__init__(cause)
-        self.passing, self.wait_seconds = passing, wait_seconds
+        self.passing = passing
+        self.wait_seconds = wait_seconds
 
 
 class Client:
     """For one list of terms and one universe."""
 
     def __init__(self, service: Service, terms: list[str], universe: list[str], max_age_days: float | None) -> None:
-        self.service, self._terms, self._universe = service, list(map(quoted, terms)), list(map(quoted, universe))
+        self.service = service
+        self._terms = list(map(quoted, terms))
+        self._universe = list(map(quoted, universe))
         for phrase in (*terms, *universe):
             service.check(phrase)
         self._file = (
@@ -70,7 +75,7 @@ class Client:
     def plan(self) -> tuple[int, str]:
         requests = len(self._needed())
         duration = timedelta(seconds=round(requests * self.service.seconds_between))
-        taking = f", which take {duration} or more" * bool(requests)
+        taking = f", which take {duration} or more" if requests else ""
         return requests, f"{self.service.name} needs up to {requests:,} requests{taking}."
 
     def counts(self) -> Counts:
@@ -136,15 +141,18 @@ class Client:
                 reply = http.send(request)
         except httpx.HTTPError as error:
             raise _Fault(f"it could not be reached ({type(error).__name__})") from None
-        status, key = reply.status_code, os.environ.get(KEY_VARIABLE, "").strip()
+        status = reply.status_code
+        key = os.environ.get(KEY_VARIABLE, "").strip()
         said = " ".join((reply.text.replace(key, "<key>") if key else reply.text).split())
         said = "".join(filter(str.isprintable, said.partition("<summary>")[2].partition("<")[0] or said))[:160]
         if status != 200:
             wait = _wait_asked(reply)
             if status == 429 and (wait > _LONGEST_WAIT_SECONDS or "budget" in reply.text.lower()):
-                more = f"; a free key in {KEY_VARIABLE} raises it" * (self.service.name == "OpenAlex" and not key)
+                more = (
+                    f"; a free key in {KEY_VARIABLE} raises it" if self.service.name == "OpenAlex" and not key else ""
+                )
                 raise _Fault(
-                    f"its allowance is spent{f' for {wait / 3600:.1f} hours' * bool(wait)}{more}", passing=False
+                    f"its allowance is spent{f' for {wait / 3600:.1f} hours' if wait else ''}{more}", passing=False
                 )
             passing = status in (408, 429, *self.service.passing) or status >= 500
             raise _Fault(f"status {status} ({said})", passing and wait <= _LONGEST_WAIT_SECONDS, wait)

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from semtorch.intervals import Z_95
 
 MOST_CLUSTERS = 8
-_RESTARTS, _ROUNDS = 16, 50
+_RESTARTS = 16
+_ROUNDS = 50
 
 
 def normalised(projections: Tensor) -> Tensor:
@@ -49,18 +50,19 @@ def pca(vectors: Tensor) -> tuple[Tensor, Tensor]:
 
 def k_means(points: Tensor, clusters: int, seed: int) -> tuple[Tensor, Tensor]:
     """Labels (..., sources) and their sum of squares: the best of several k-means++ starts, all at once."""
-    generator, points = torch.Generator(points.device).manual_seed(seed), points.expand(_RESTARTS, *points.shape)
-    centres, squares = [], torch.ones_like(points[..., 0])
+    generator = torch.Generator(points.device).manual_seed(seed)
+    points = points.expand(_RESTARTS, *points.shape)
+    centres = []
+    squares = torch.ones_like(points[..., 0])
     for _ in range(clusters):
         chosen = (squares / torch.empty_like(squares).exponential_(generator=generator)).argmax(-1)
         centres.append(points.take_along_dim(chosen[..., None, None], -2))
         squares = torch.cdist(points, torch.cat(centres, -2)).amin(-1) ** 2
-    means, labels = torch.cat(centres, -2), torch.full_like(squares, -1, dtype=torch.long)
+    means = torch.cat(centres, -2)
+    labels = torch.full_like(squares, -1, dtype=torch.long)
     for _ in range(_ROUNDS):
-        before, (nearest, labels) = (
-            labels,
-            torch.cdist(points, means, compute_mode="donot_use_mm_for_euclid_dist").min(-1),
-        )
+        before = labels
+        nearest, labels = torch.cdist(points, means, compute_mode="donot_use_mm_for_euclid_dist").min(-1)
         if torch.equal(before, labels):
             break
         members = nn.functional.one_hot(labels, clusters).to(points.dtype).mT
@@ -101,7 +103,8 @@ class Coherence(nn.Module):
 
     def forward(self, projections: Tensor) -> Agreement:
         profiles = normalised(projections)
-        r, (scores, explained) = pearson(profiles), pca(profiles)
+        r = pearson(profiles)
+        scores, explained = pca(profiles)
         sizes = range(1, min(profiles.shape[1], MOST_CLUSTERS) + 1)
         labels, inertias = zip(*(k_means(scores.detach(), k, self.seed) for k in sizes), strict=True)
         curve = torch.stack(inertias, -1)

@@ -11,7 +11,8 @@ from semtorch.jit import compiled
 from semtorch.projections.matching import build_trie, find_matches
 
 SCOPES = ("document", "sentence", "window")
-_TOKENS_AT_ONCE, _CELLS_AT_ONCE = 1 << 22, 1 << 24
+_TOKENS_AT_ONCE = 1 << 22
+_CELLS_AT_ONCE = 1 << 24
 _DENSE_ADVANTAGE = 150  # a dense product does about this many times as many steps in a second as a sparse one
 
 
@@ -28,8 +29,14 @@ class Counter:
         threads: int,
         on_gpu: bool = False,
     ) -> None:
-        self.store, self.scope, self.window, self.threads, self.on_gpu = store, scope, window, threads, on_gpu
-        self.trie, self.terms, self.words = build_trie(store, [*terms, *universe]), len(terms), len(universe)
+        self.store = store
+        self.scope = scope
+        self.window = window
+        self.threads = threads
+        self.on_gpu = on_gpu
+        self.trie = build_trie(store, [*terms, *universe])
+        self.terms = len(terms)
+        self.words = len(universe)
 
     def __call__(self, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Units with both (terms, words), with each word, and with each term."""
@@ -38,7 +45,8 @@ class Counter:
         starts, stops = (
             self.store.sentences_of(documents) if by_sentence else (offsets[documents], offsets[documents + 1])
         )
-        both, alone = np.zeros((self.terms, self.words), np.int64), np.zeros(self.terms + self.words, np.int64)
+        both = np.zeros((self.terms, self.words), np.int64)
+        alone = np.zeros(self.terms + self.words, np.int64)
         cuts = np.flatnonzero(np.diff(np.cumsum(stops - starts) // _TOKENS_AT_ONCE)) + 1
         parts = list(zip(np.split(starts, cuts), np.split(stops, cuts), strict=True))
         with ThreadPoolExecutor(self.threads) as pool:
@@ -66,7 +74,8 @@ class Counter:
         advantage = _DENSE_ADVANTAGE * (100 if self.on_gpu else 1)
         if (np.diff(ends) ** 2).sum() * advantage < incidence.shape[0] * width**2:
             return (incidence[:, : self.terms].T @ incidence[:, self.terms :]).toarray().astype(np.int64)
-        total, rows = np.zeros((self.terms, self.words), np.int64), max(1, _CELLS_AT_ONCE // width)
+        total = np.zeros((self.terms, self.words), np.int64)
+        rows = max(1, _CELLS_AT_ONCE // width)
         for first in range(0, incidence.shape[0], rows):  # float32 counts exactly up to 16M, and a block has fewer
             total += self._product(incidence[first : first + rows].toarray()).astype(np.int64)
         return total
@@ -85,13 +94,16 @@ class Counter:
 def _add_windows(matches: np.ndarray, ends: np.ndarray, window: int, both: np.ndarray) -> None:
     """For each use of a universe word, one for each term that lies within `window` places of it."""
     terms = len(both)
-    counted_for, longest = np.full(terms, -1), 0
+    counted_for = np.full(terms, -1)
+    longest = 0
     for match in range(len(matches)):
         longest = max(longest, matches[match, 2] - matches[match, 1])
     for span in range(len(ends) - 1):
         nearest = ends[span]
         for use in range(ends[span], ends[span + 1]):
-            word, first, last = matches[use, 0] - terms, matches[use, 1], matches[use, 2]
+            word = matches[use, 0] - terms
+            first = matches[use, 1]
+            last = matches[use, 2]
             while matches[nearest, 1] < first - window - longest:
                 nearest += 1
             other = nearest

@@ -76,14 +76,15 @@ def read_typed(given: str | os.PathLike[str] | pd.DataFrame, encoding: str | Non
                 raise SemtorchError(f"{place}, line {line}: {name} is {text!r}. Give {kind}, or leave it empty.")
         return values
 
-    both, total = numbers("both"), numbers("total")
+    both = numbers("both")
+    total = numbers("total")
     default = "typed" if isinstance(given, pd.DataFrame) else Path(given).stem
     keys = table.reindex(columns=["source", "term", "word"], fill_value=default)
     keys["source"] = keys.groupby(keys["source"].str.casefold())["source"].transform("first")
-    for line in keys.index[(keys == "").any(axis=1)][:1]:
-        raise SemtorchError(f"{place}, line {line} lacks its source, term or word. Write them in every row.")
-    for line in keys.index[keys.map(str.casefold).duplicated()][:1]:
-        raise SemtorchError(f"{place}, line {line} repeats {', '.join(keys.loc[line])}. Keep one such row.")
+    if len(lines := keys.index[(keys == "").any(axis=1)]):
+        raise SemtorchError(f"{place}, line {lines[0]} lacks its source, term or word. Write them in every row.")
+    if len(lines := keys.index[keys.map(str.casefold).duplicated()]):
+        raise SemtorchError(f"{place}, line {lines[0]} repeats {', '.join(keys.loc[lines[0]])}. Keep one such row.")
     projection = (both / total.where(total > 0)).where(both.notna() & total.notna(), numbers("projection"))
     return keys.assign(projection=projection, both=both, total=total)
 

@@ -29,7 +29,8 @@ def averaged_weights(d: Tensor) -> Tensor:
     >>> averaged_weights(torch.tensor([1.0, 3.0])).tolist()
     [0.75, 0.25]
     """
-    n, total = d.shape[-1], d.sum(-1, keepdim=True)
+    n = d.shape[-1]
+    total = d.sum(-1, keepdim=True)
     shares = torch.where(total > 0, d / total.clamp(min=torch.finfo(d.dtype).tiny), 1 / n)
     return (1 - shares) / (n - 1) if n > 1 else torch.ones_like(d)
 
@@ -86,14 +87,17 @@ class McShaneWhitney(nn.Module):
 
     def __init__(self, metric: str = "euclidean", shared: bool = False, constant: float | None = None) -> None:
         super().__init__()
-        self.metric, self.shared, self.constant = metric, shared, constant
+        self.metric = metric
+        self.shared = shared
+        self.constant = constant
 
     def forward(self, known: Known, targets: Tensor) -> Tensor:
         return torch.stack(self.bounds(known, targets)).mean(0)
 
     def bounds(self, known: Known, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Each (terms, m). They are not cut to the range from 0 to 1."""
-        slope, d = self._constants(known)[0], distances(targets, known.universe, self.metric)
+        slope = self._constants(known)[0]
+        d = distances(targets, known.universe, self.metric)
         return self._extend(known.projections, slope.expand(-1, len(d)), d, torch.zeros_like(d))
 
     def leave_one_out(self, known: Known) -> Tensor:
@@ -104,7 +108,9 @@ class McShaneWhitney(nn.Module):
     def _constants(self, known: Known) -> tuple[Tensor, Tensor]:
         """K as (terms, 1), and without each word as (terms, n)."""
         d = distances(known.universe, known.universe, self.metric)
-        inverse, words, parts = torch.where(d > 0, 1 / d.clamp(min=1e-30), 0), torch.arange(len(d), device=d.device), []
+        inverse = torch.where(d > 0, 1 / d.clamp(min=1e-30), 0)
+        words = torch.arange(len(d), device=d.device)
+        parts = []
         for p in in_batches(known.projections, d.numel()):
             slopes = nn.functional.pad((p[:, :, None] - p[:, None]).abs() * inverse, (0, 1))
             (first, second), (partner, _) = (part.unbind(2) for part in slopes.topk(2, dim=2))
@@ -122,7 +128,8 @@ class McShaneWhitney(nn.Module):
 
     @staticmethod
     def _extend(projections: Tensor, slopes: Tensor, d: Tensor, barred: Tensor) -> tuple[Tensor, Tensor]:
-        lower, upper = [], []
+        lower = []
+        upper = []
         for p, slope in zip(in_batches(projections, d.numel()), in_batches(slopes, d.numel()), strict=True):
             reach = slope[:, :, None] * d + barred
             lower.append((p[:, None] - reach).amax(2))

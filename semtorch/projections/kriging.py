@@ -5,10 +5,12 @@ from torch import Tensor, nn
 
 from semtorch.projections.estimators import Known, in_batches
 
-_SLOPE, _SLOPE_SPREAD = 1.2, 1.0  # the prior of b, for a rare term; a term that is nearly everywhere has less room
+_SLOPE = 1.2
+_SLOPE_SPREAD = 1.0  # the prior of b, for a rare term; a term that is nearly everywhere has less room
 _WORD_SPREAD = 0.5  # of logits, between words
 _RANGE = 1.5  # of cosine distance
-_NUGGET, _SAMPLING = 0.15, 60  # a residual's noise is the first, plus the second over its total
+_NUGGET = 0.15
+_SAMPLING = 60  # a residual's noise is the nugget, plus this over its total
 _USUAL_TOTAL = 100  # stands in where only projections are known
 _STEPS = 6
 
@@ -21,7 +23,8 @@ class Kriging(nn.Module):
     """
 
     def forward(self, known: Known, targets: Tensor) -> Tensor:
-        universe, noise = nn.functional.normalize(known.universe), self._noise(known)
+        universe = nn.functional.normalize(known.universe)
+        noise = self._noise(known)
         targets = nn.functional.normalize(targets)
         weights = torch.linalg.solve(_covariance(universe, universe) + noise.diag(), _covariance(universe, targets)).T
         likeness = self._likeness(known, universe), self._likeness(known, targets)
@@ -31,7 +34,8 @@ class Kriging(nn.Module):
         universe = nn.functional.normalize(known.universe)
         precision = torch.linalg.inv(_covariance(universe, universe) + self._noise(known).diag())
         others = 1 - torch.eye(len(universe), dtype=universe.dtype, device=universe.device)
-        weights, likeness = -precision / precision.diag()[:, None] * others, self._likeness(known, universe)
+        weights = -precision / precision.diag()[:, None] * others
+        likeness = self._likeness(known, universe)
         batches = zip(*(in_batches(part, others.numel()) for part in (known.projections, likeness)), strict=True)
         return torch.cat([_estimate(p, like, like, _totals(known) * others, weights) for p, like in batches])
 
@@ -56,17 +60,21 @@ def _covariance(left: Tensor, right: Tensor) -> Tensor:
 
 def _estimate(p: Tensor, likeness: Tensor, new_likeness: Tensor, totals: Tensor, weights: Tensor) -> Tensor:
     """`totals` is (1, n), or (m, n) where each new word has its own trend. A total of 0 leaves a word out."""
-    p, x = p.clamp(0, 1)[:, None], likeness[:, None]
+    p = p.clamp(0, 1)[:, None]
+    x = likeness[:, None]
     level = (((p * totals).sum(2, keepdim=True) + 0.25) / (totals.sum(1, keepdim=True) + 0.5)).clamp(1e-9, 1 - 1e-9)
     # Words differ for more reasons than sampling, so past some size a count says little more.
     trials = totals / (1 + totals * _WORD_SPREAD**2 * level * (1 - level))
     centre = (trials * x).sum(2, keepdim=True) / trials.sum(2, keepdim=True)
     slope = _SLOPE * (1 - level) ** 2
-    x, a, b = x - centre, level.logit(), slope
+    x = x - centre
+    a = level.logit()
+    b = slope
     prior = _SLOPE_SPREAD**-2
     for _ in range(_STEPS):  # Newton's method, one coefficient at a time
         fitted = (a + b * x).sigmoid()
-        error, curvature = trials * (p - fitted), trials * fitted * (1 - fitted)
+        error = trials * (p - fitted)
+        curvature = trials * fitted * (1 - fitted)
         # A faint pull to the start keeps `a` finite where every projection is 0 or 1.
         step = (error.sum(2, keepdim=True) + 0.01 * (level.logit() - a)) / (curvature.sum(2, keepdim=True) + 0.01)
         a = a + step.clamp(-2, 2)

@@ -23,7 +23,8 @@ class Trie(NamedTuple):
 
 def build_trie(store: Store, phrases: Sequence[str]) -> Trie:
     """A phrase is found as the words that it is cut into, and also as one word where the corpus has it so."""
-    (words, word_of_type), tokenizer = store.words, store.tokenizer
+    words, word_of_type = store.words
+    tokenizer = store.tokenizer
     spellings = [{tuple(tokenizer.tokenize(phrase)), (tokenizer.normalize(phrase),)} for phrase in phrases]
     for phrase, found in zip(phrases, spellings, strict=True):
         if "*" in phrase:
@@ -43,8 +44,10 @@ def build_trie(store: Store, phrases: Sequence[str]) -> Trie:
                 ends.append((node, item))
     edges, nodes = np.array(sorted(steps.items()), np.int64).reshape(-1, 2).T.copy()
     last_nodes, items = np.array(sorted(ends), np.int32).reshape(-1, 2).T.copy()
-    from_root, has_edges = np.zeros(len(words), np.int32), np.zeros(len(steps) + 1, bool)
-    from_root[edges[edges >> 32 == 0]], has_edges[edges >> 32] = nodes[edges >> 32 == 0], True
+    from_root = np.zeros(len(words), np.int32)
+    has_edges = np.zeros(len(steps) + 1, bool)
+    from_root[edges[edges >> 32 == 0]] = nodes[edges >> 32 == 0]
+    has_edges[edges >> 32] = True
     offsets = np.searchsorted(last_nodes, np.arange(len(steps) + 2))
     return Trie(word_of_type, from_root[word_of_type], edges, nodes, has_edges, offsets, items)
 
@@ -57,19 +60,26 @@ def find_matches(
 
     Returns where each span's matches start, and the end. An end past the array's length means that it was too small.
     """
-    offsets, count = np.zeros(len(starts) + 1, np.int64), 0
+    offsets = np.zeros(len(starts) + 1, np.int64)
+    count = 0
     seen_in = np.full(trie.items.max() + 1 if len(trie.items) else 0, -1, np.int32)
-    node_of_type, item_offsets, items, has_edges = trie.node_of_type, trie.item_offsets, trie.items, trie.has_edges
+    node_of_type = trie.node_of_type
+    item_offsets = trie.item_offsets
+    items = trie.items
+    has_edges = trie.has_edges
     for span in range(len(starts)):
         text = tokens[starts[span] : stops[span]]
         for first in range(len(text)):
-            node, last = node_of_type[text[first]], first
+            node = node_of_type[text[first]]
+            last = first
             while node:
                 for at in range(item_offsets[node], item_offsets[node + 1]):
                     if not (once and seen_in[items[at]] == span):
                         seen_in[items[at]] = span
                         if count < len(matches):
-                            matches[count, 0], matches[count, 1], matches[count, 2] = items[at], first, last
+                            matches[count, 0] = items[at]
+                            matches[count, 1] = first
+                            matches[count, 2] = last
                         count += 1
                 last += 1
                 if last == len(text) or not has_edges[node]:

@@ -12,7 +12,8 @@ import regex
 from semtorch.errors import SemtorchError
 
 _PLAIN = regex.compile(r"(?=.*[\p{L}\p{Nd}])[\p{L}\p{M}\p{Nd} '’-]+")
-_ATOM, _OPENSEARCH = "{http://www.w3.org/2005/Atom}", "{http://a9.com/-/spec/opensearch/1.1/}"
+_ATOM = "{http://www.w3.org/2005/Atom}"
+_OPENSEARCH = "{http://a9.com/-/spec/opensearch/1.1/}"
 _LUCENE_STOP_WORDS = frozenset(
     "a an and are as at be but by for if in into is it no not of on or such that the their then there these they "  # noqa: SIM905
     "this to was will with".split()

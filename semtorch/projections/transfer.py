@@ -34,14 +34,13 @@ class Transfer(nn.Module):
             raise SemtorchError(
                 f"task.metric is one of {', '.join(METRICS)}, and task.estimator one of auto, {', '.join(ESTIMATORS)}."
             )
-        self.estimator, self.lipschitz = estimator, McShaneWhitney(metric, shared_k)
+        self.estimator = estimator
+        self.lipschitz = McShaneWhitney(metric, shared_k)
         self.estimators = [Kriging(), *(Weighted(kind, metric) for kind in ESTIMATORS[1:4]), self.lipschitz]
 
     def forward(self, known: Known, targets: Tensor) -> Transferred:
-        estimates, words = (
-            torch.stack([estimator(known, targets) for estimator in self.estimators]),
-            len(known.universe),
-        )
+        estimates = torch.stack([estimator(known, targets) for estimator in self.estimators])
+        words = len(known.universe)
         squares = known.projections.new_full((len(ESTIMATORS), *known.projections.shape), torch.nan)
         if words > 1:
             squares = (torch.stack([e.leave_one_out(known) for e in self.estimators]) - known.projections) ** 2  # type: ignore[operator]
@@ -53,6 +52,7 @@ class Transfer(nn.Module):
 
 def _choose(squares: Tensor) -> int:
     """From squared errors (estimators, words), by a paired t-test against the first."""
-    gains, words = squares[0] - squares, squares.shape[1]
+    gains = squares[0] - squares
+    words = squares.shape[1]
     clear = gains.mean(1) > stats.t.ppf(_SURE, words - 1) * gains.std(1) / words**0.5
     return int((gains.mean(1) * clear).argmax()) if clear.any() else 0

@@ -16,7 +16,8 @@ from semtorch.report import projection_figures
 from semtorch.report.fonts import families_for
 
 _COLOURS = ("#0b5cad", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")  # safe for colour blindness
-_MOST_TICKS, _MOST_COLUMNS = 12, 8
+_MOST_TICKS = 12
+_MOST_COLUMNS = 8
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a word is text
     "text.usetex": False,
@@ -63,11 +64,9 @@ def _period_axis(axes: Axes, table: pd.DataFrame) -> pd.Index:
 def _lines(axes: Axes, table: pd.DataFrame, periods: pd.Index, column: str, label: str | None = None) -> None:
     """A line for each word, with its interval. Groups have no order, so their points are not joined."""
     for index, (word, rows) in enumerate(table.groupby("word", sort=False)):
-        at, colour, joined = (
-            periods.get_indexer(rows["period"]),
-            _COLOURS[index % len(_COLOURS)],
-            table.attrs["ordered"],
-        )
+        at = periods.get_indexer(rows["period"])
+        colour = _COLOURS[index % len(_COLOURS)]
+        joined = table.attrs["ordered"]
         axes.plot(
             at, rows[column], "o-" if joined else "o", color=colour, ms=4 if len(at) < 30 else 2, label=label or word
         )
@@ -77,12 +76,14 @@ def _lines(axes: Axes, table: pd.DataFrame, periods: pd.Index, column: str, labe
 
 def _trajectory(figure: Figure, table: pd.DataFrame) -> None:
     upper, lower = figure.subplots(2, sharex=True, height_ratios=(3, 1))
-    periods, alone = _period_axis(lower, table), table["word"].nunique() == 1
+    periods = _period_axis(lower, table)
+    alone = table["word"].nunique() == 1
     measured = table["distance"].notna().any()
     label = "distance, with its 95% interval" if measured else "distance of the trained vectors"
     _lines(upper, table, periods, "distance" if measured else "model", label if alone else None)
     for index, (_, rows) in enumerate(table.groupby("word", sort=False)):
-        at, colour = periods.get_indexer(rows["period"]), "#888888" if alone else _COLOURS[index % len(_COLOURS)]
+        at = periods.get_indexer(rows["period"])
+        colour = "#888888" if alone else _COLOURS[index % len(_COLOURS)]
         if measured:
             band = {"color": colour, "alpha": 0.25 if alone else 0.1, "label": None if index else "expected by chance"}
             upper.bar(at, rows["chance"], width=1 if table.attrs["ordered"] else 0.6, lw=0, **band)
@@ -90,7 +91,11 @@ def _trajectory(figure: Figure, table: pd.DataFrame) -> None:
             _pooled_levels(upper, rows, at)
         for point in at[rows["change_point"].to_numpy()]:
             upper.axvline(
-                point - 0.5, color=_COLOURS[1] if alone else colour, ls="--", lw=1, label="change point" * alone
+                point - 0.5,
+                color=_COLOURS[1] if alone else colour,
+                ls="--",
+                lw=1,
+                label=("change point" if alone else ""),
             )
     _lines(lower, table, periods, "per_million")
     first = (
@@ -98,7 +103,7 @@ def _trajectory(figure: Figure, table: pd.DataFrame) -> None:
         if alone and table["model"].notna().any()
         else "from the first period"
     )
-    upper.set(ylabel=f"cosine distance {first}", ylim=(0, None))
+    upper.set(ylabel=f"cosine distance\n{first}", ylim=(0, None))
     lower.set(ylabel="per million", ylim=(0, None))
 
 
@@ -113,17 +118,20 @@ def _pooled_levels(axes: Any, rows: pd.DataFrame, at: np.ndarray) -> None:
 
 def _series(column: str, label: str) -> Callable[[Figure, pd.DataFrame], None]:
     def draw(figure: Figure, table: pd.DataFrame) -> None:
-        axes, measured = figure.subplots(), table[column].notna().any()
+        axes = figure.subplots()
+        measured = table[column].notna().any()
         _lines(axes, table, _period_axis(axes, table), column if measured else "model")
         if column != "similarity":
             axes.axhline(0, color="#888888", lw=0.7)
-        axes.set_ylabel(label + ", with 95% intervals" * bool(measured and "low" in table))
+        axes.set_ylabel(label + (", with 95% intervals" if measured and "low" in table else ""))
 
     return draw
 
 
 def _path(figure: Figure, table: pd.DataFrame) -> None:
-    axes, own, others = figure.subplots(), table[table["on_path"]], table[~table["on_path"]]
+    axes = figure.subplots()
+    own = table[table["on_path"]]
+    others = table[~table["on_path"]]
     figure.set_size_inches(6.5, 5)
     shades = matplotlib.colors.LinearSegmentedColormap.from_list("", _COLOURS[:2])(np.linspace(0, 1, len(own)))
     shade = dict(zip(own["period"], shades, strict=True))
@@ -139,7 +147,8 @@ def _path(figure: Figure, table: pd.DataFrame) -> None:
     taken: list[tuple[float, float, float]] = []
     for row in table.itertuples():
         text = row.period if row.on_path else row.word
-        (x, y), half = np.array([row.x, row.y]) / span, sum(2.8 if c < "\u2e80" else 4.8 for c in text)
+        x, y = np.array([row.x, row.y]) / span
+        half = sum(2.8 if c < "\u2e80" else 4.8 for c in text)
         free = (
             dy
             for dy in (8, -9, 18, -19, 28, -29, 38, -39)
@@ -156,7 +165,8 @@ def _lists(column: str) -> Callable[[Figure, pd.DataFrame], None]:
     def draw(figure: Figure, table: pd.DataFrame) -> None:
         if table["word"].nunique() > 1:
             raise SemtorchError("Lists are drawn for one word at a time.")
-        axes, table = figure.subplots(), table.dropna(subset="rank")
+        axes = figure.subplots()
+        table = table.dropna(subset="rank")
         periods = table["period"].unique()
         periods = periods[
             np.unique(np.linspace(0, len(periods) - 1, min(len(periods), _MOST_COLUMNS)).round().astype(int))
@@ -176,7 +186,8 @@ def _lists(column: str) -> Callable[[Figure, pd.DataFrame], None]:
 
 
 def _laws(figure: Figure, table: pd.DataFrame) -> None:
-    axes, laws = figure.subplots(), pd.Index(table["law"].unique())
+    axes = figure.subplots()
+    laws = pd.Index(table["law"].unique())
     for index, (dates, rows) in enumerate(table.groupby("dates", sort=False)):
         at = laws.get_indexer(rows["law"]) + 0.15 * (index - 1)
         axes.plot(at, rows["coefficient"], "o", color=_COLOURS[index], label=f"{dates} dates")
@@ -187,7 +198,8 @@ def _laws(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def _concepts(figure: Figure, table: pd.DataFrame) -> None:
-    axes, groups = figure.subplots(), table.get("period", pd.Series("", table.index))
+    axes = figure.subplots()
+    groups = table.get("period", pd.Series("", table.index))
     figure.set_size_inches(6.5, 1.2 + 0.2 * len(table))
     for index, name in enumerate(groups.unique()):
         rows = np.flatnonzero(groups == name)

@@ -24,7 +24,8 @@ def families_for(text: str) -> list[str]:
         font = font_manager.get_font(path)
         return {code for code in codes if not font.get_char_index(code)}
 
-    families, missing = [_USUAL], lacking(font_manager.findfont(_USUAL), set(map(ord, "".join(text.split()))))
+    families = [_USUAL]
+    missing = lacking(font_manager.findfont(_USUAL), set(map(ord, "".join(text.split()))))
     if missing:
         _add_chinese_font()
         fonts = [font for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name]
@@ -32,7 +33,8 @@ def families_for(text: str) -> list[str]:
             fonts, key=lambda font: (font.name != _CHINESE[0], font.name != _CHINESE[1], font.weight != 400)
         ):
             if missing and (still := lacking(font.fname, missing)) != missing:
-                families, missing = [*families, font.name], still
+                families = [*families, font.name]
+                missing = still
     if missing:
         log.warning("No font here has %s. Install one that does, such as Noto Sans for that script.", chr(min(missing)))
     return families

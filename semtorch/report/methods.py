@@ -7,12 +7,12 @@ from semtorch.models.registry import saved_model
 
 
 def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any], quotes: bool) -> str:
-    settings, periods = header["settings"], [period["name"] for period in header["periods"]]
+    settings = header["settings"]
+    periods = [period["name"] for period in header["periods"]]
     listed = ", ".join(periods) if len(periods) <= 6 else f"{periods[0]} to {periods[-1]}"
     kind = "period" if header["ordered"] else "group"
-    sentences = [
-        f"We used semtorch {header['semtorch_version']} on {len(periods)} {kind}{'s' * (len(periods) > 1)} ({listed})."
-    ]
+    counted = f"{len(periods)} {kind}s" if len(periods) > 1 else f"one {kind}"
+    sentences = [f"We used semtorch {header['semtorch_version']} on {counted} ({listed})."]
     if header["store"]:
         sentences += _on_the_texts(header, metrics, quotes)
     sentences.append(saved_model(settings["model"]).describe(metrics))
@@ -34,7 +34,8 @@ def methods_paragraph(header: dict[str, Any], metrics: dict[str, Any], quotes: b
 
 
 def _on_the_texts(header: dict[str, Any], metrics: dict[str, Any], quotes: bool) -> list[str]:
-    data, tokenizer = header["settings"]["data"], header["tokenizer"]
+    data = header["settings"]["data"]
+    tokenizer = header["tokenizer"]
     documents, tokens = (sum(period[key] for period in header["periods"]) for key in ("documents", "tokens"))
     left_out = ", ".join(f"{count:,} {why}" for why, count in metrics.get("documents_left_out", {}).items())
     columns = " and ".join(column for column, *_ in read_conditions(data.get("filter")))

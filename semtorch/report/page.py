@@ -27,7 +27,8 @@ from semtorch.settings import ReportSettings
 
 log = logging.getLogger(__name__)
 
-_NEIGHBOURS, _EXAMPLES = 8, 3
+_NEIGHBOURS = 8
+_EXAMPLES = 3
 _TABLE = ["word", "change", "q_value", "shape", "change_point", "change_point_earliest", "change_point_latest"]
 _TABLE += ["peak_period", "flags", "count", "note"]
 
@@ -35,7 +36,8 @@ _TABLE += ["peak_period", "flags", "count", "note"]
 def write_page(
     target: Path, study: Study, metrics: dict[str, Any], senses: pd.DataFrame | None, settings: ReportSettings
 ) -> None:
-    named, unknown = [], []
+    named = []
+    unknown = []
     for word in named_words(settings.words, "report.words"):
         try:
             named.append(study.index(word))
@@ -58,7 +60,9 @@ def write_page(
         "table": _columns(table.assign(key=[_key(study, word) for word in table["word"]])),
         "words": _sections(study, words, senses, settings.quotes) if words else {},
     }
-    page, style, script = asset("page.html"), asset("page.css"), asset("charts.js") + asset("page.js")
+    page = asset("page.html")
+    style = asset("page.css")
+    script = asset("charts.js") + asset("page.js")
     # Escaped so, no text can end the element that holds it. The policy lets only our own script run.
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -88,7 +92,9 @@ def _columns(table: Any, *without: str) -> dict[str, list[Any]]:
 
 
 def _sections(study: Study, words: list[int], senses: pd.DataFrame | None, quotes: bool) -> dict[int, Any]:
-    has_texts, sections, typical = study.why_no_texts is None, dict[int, dict[str, Any]](), []
+    has_texts = study.why_no_texts is None
+    sections = dict[int, dict[str, Any]]()
+    typical = []
     resampler = Resampler(study) if has_texts else None
     all_uses = sample_uses(study, words) if has_texts else [None] * len(words)
     # In a contextual run only the targets have vectors, and the nearest of those say nothing.
@@ -118,6 +124,6 @@ def _lists(near: list[Neighbour]) -> list[list[Any]]:
     lists: dict[str, list[Any]] = {}
     for _, period, _, other, _, status in near:
         kept, gained, lost = lists.setdefault(period, [period, [], [], []])[1:]
-        gained += [len(kept)] * (status == "gained")
+        gained += [len(kept)] if status == "gained" else []
         (lost if status == "lost" else kept).append(other)
     return list(lists.values())

@@ -5,11 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-_MOST_WORDS, _MOST_LABELS = 40, 30
+_MOST_WORDS = 40
+_MOST_LABELS = 30
 
 
 def _dots(figure: Figure, table: pd.DataFrame, series: str, value: str) -> Axes:
-    axes, words = figure.subplots(), pd.Index(table["word"].unique()[:_MOST_WORDS])
+    axes = figure.subplots()
+    words = pd.Index(table["word"].unique()[:_MOST_WORDS])
     groups = list(table[table["word"].isin(words)].groupby(series, sort=False))[:7]
     figure.set_size_inches(6.5, 1.6 + len(words) * min(0.45, 0.15 + 0.06 * len(groups)))
     for index, (name, rows) in enumerate(groups):
@@ -32,7 +34,8 @@ def _transfer(figure: Figure, table: pd.DataFrame) -> None:
 
 def _heatmaps(figure: Figure, table: pd.DataFrame) -> None:
     sources = pd.Index(pd.unique(table[["source", "other"]].to_numpy().ravel("F")))
-    a, b = sources.get_indexer(table["source"]), sources.get_indexer(table["other"])
+    a = sources.get_indexer(table["source"])
+    b = sources.get_indexer(table["other"])
     figure.set_size_inches(9, 4.4)
     kinds = (
         ("r", "Pearson correlation", "RdBu", -1, 1),
@@ -53,7 +56,8 @@ def _heatmaps(figure: Figure, table: pd.DataFrame) -> None:
 
 def _clusters(figure: Figure, table: pd.DataFrame) -> None:
     left, right = figure.subplots(1, 2)
-    sources, curve = table.dropna(subset="source"), table.dropna(subset="k")
+    sources = table.dropna(subset="source")
+    curve = table.dropna(subset="k")
     figure.set_size_inches(9, 4)
     for _, rows in sources.groupby("cluster"):
         left.scatter(rows["pc1"], rows["pc2"])

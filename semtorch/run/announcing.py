@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 @contextmanager
 def announcing(verbose: bool) -> Iterator[None]:
     """Print the package's log while a long job runs."""
-    logger, handler = logging.getLogger("semtorch"), logging.StreamHandler(sys.stdout)
+    logger = logging.getLogger("semtorch")
+    handler = logging.StreamHandler(sys.stdout)
     before = logger.level, logger.propagate
     if not logger.handlers:  # a task announces around the runs that it trains
         logger.addHandler(handler)

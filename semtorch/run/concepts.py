@@ -68,11 +68,14 @@ def _learn_base(model: Concepts, settings: TrainSettings, earlier: Base | None) 
     thesaurus = earlier.thesaurus if earlier else read_thesaurus(model.thesaurus)
     dictionary = read_dictionary(settings.data.path, settings.data.encoding)
     senses = sparse.csr_array((len(dictionary.senses), len(thesaurus.names)), dtype=np.float32)
-    links, antonymy = model.links, model.antonymy
+    links = model.links
+    antonymy = model.antonymy
     if earlier:
         lexicon_of(thesaurus, dictionary)  # so that ranks go on from those of the same word
-        dictionary, senses = earlier.dictionary.extended(dictionary), sparse.vstack([earlier.senses, senses], "csr")
-        links, antonymy = links and earlier.links, antonymy and earlier.metrics["antonymy"]
+        dictionary = earlier.dictionary.extended(dictionary)
+        senses = sparse.vstack([earlier.senses, senses], "csr")
+        links = links and earlier.links
+        antonymy = antonymy and earlier.metrics["antonymy"]
     lexicon = lexicon_of(thesaurus, dictionary)
     graph = Graph.of(thesaurus, dictionary, lexicon, links)
     log.info(

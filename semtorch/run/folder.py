@@ -27,9 +27,12 @@ from semtorch.own_files import (
     is_unfinished,
 )
 
-FORMAT, FORMAT_VERSION = RUN_FORMAT, 3
+FORMAT = RUN_FORMAT
+FORMAT_VERSION = 3
 _LOCK = ".lock"
-_NEW, _MOVING_IN, _MOVED_OUT = ".replacement", ".moving-in", ".moved-out"
+_NEW = ".replacement"
+_MOVING_IN = ".moving-in"
+_MOVED_OUT = ".moved-out"
 
 
 class FolderTakenError(SemtorchError):
@@ -201,7 +204,9 @@ def finish_results(claim: Claim, header: dict[str, Any], metrics: dict[str, Any]
 
 def _move_in(folder: Path) -> None:
     """Put a whole new run in its place. It only renames until that is done, and can go on after a crash."""
-    new, moving_in, moved_out = folder / _NEW, folder / _MOVING_IN, folder / _MOVED_OUT
+    new = folder / _NEW
+    moving_in = folder / _MOVING_IN
+    moved_out = folder / _MOVED_OUT
     if is_run(new):
         old = files_of_run(folder / MANIFEST) or files_of_run(moved_out / MANIFEST)
         old = [name for name in old if (folder / name).is_file()]

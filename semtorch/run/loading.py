@@ -73,7 +73,8 @@ def _from_checkpoint(path: Path) -> Run:
     from semtorch.models.skipgram.checkpoint import read_checkpoint, to_vectors
 
     saved = read_checkpoint(path)
-    done, steps = saved["global_step"], saved["progress"]["steps"]
+    done = saved["global_step"]
+    steps = saved["progress"]["steps"]
     if done < steps:
         log.warning("%s was saved at step %d of %d: its vectors are not fully trained.", path, done, steps)
     header, vectors = to_vectors(saved["semtorch"], saved["state_dict"]["inputs"])

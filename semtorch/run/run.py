@@ -55,7 +55,10 @@ class Run(Queries):
         corpus: "Corpus | None" = None,
     ) -> None:
         """`parts` holds those of `PART_FILES` that the run has; a Path stands for one that is not yet read."""
-        self.header, self.vectors, self.metrics, self.path = header, vectors, metrics, path
+        self.header = header
+        self.vectors = vectors
+        self.metrics = metrics
+        self.path = path
         vectors.tokenizer = Tokenizer.from_spec(header["tokenizer"])
         self._parts = {name: part for name, part in parts.items() if part is not None}
         self._by_period: dict[int, WordVectors] = {}
@@ -142,7 +145,8 @@ class Run(Queries):
             settings = ChangeSettings(**self.settings["change"])
             settings.words = named_words(settings.words, "change.words") or None
             changes = score_vectors(self.vectors, settings)
-            self._parts["scores"], self.header["change_method"] = changes.table, changes.method
+            self._parts["scores"] = changes.table
+            self.header["change_method"] = changes.method
         return self._part("scores").copy()
 
     def frequencies(self) -> "pd.DataFrame":
@@ -189,7 +193,8 @@ class Run(Queries):
 
     def write(self, claim: layout.Claim) -> None:
         """Fill a claimed folder. The manifest follows all but the report, so a folder that has one is whole."""
-        folder, run = claim.results, self if self._may_quote else self._without_quotes()
+        folder = claim.results
+        run = self if self._may_quote else self._without_quotes()
         for name, table in run.tables().items():
             write_csv(folder / f"{name}.csv", table)
         parts = {"vectors": run.vectors.save(folder / own_files.VECTORS)}
@@ -210,6 +215,12 @@ class Run(Queries):
             "usages": self.usages and self.usages.without_text(),
         }
         return Run(self.header, privacy.vectors_without_quotes(self.vectors), self.saved_metrics(), parts)
+
+    def methods(self) -> str:
+        """What was done, as a paragraph for a paper."""
+        from semtorch.report.methods import methods_paragraph
+
+        return methods_paragraph(self.header, self.metrics, self._may_quote)
 
     def report(self, path: str | os.PathLike[str], **keywords: Any) -> None:
         """Write the HTML page. The keywords are `words`, `top` and `quotes`, in place of the run's own settings."""

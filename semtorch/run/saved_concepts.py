@@ -18,7 +18,8 @@ from semtorch.models.header import describe_run
 from semtorch.models.interface import TrainSettings
 from semtorch.run import folder as layout
 
-_THESAURUS_TABLES, _DICTIONARY_TABLES = ("concepts", "oppositions", "entries"), ("senses", "members", "links")
+_THESAURUS_TABLES = ("concepts", "oppositions", "entries")
+_DICTIONARY_TABLES = ("senses", "members", "links")
 
 
 def write_base(base: Base, claim: layout.Claim, settings: TrainSettings) -> None:
@@ -49,7 +50,8 @@ def load_base(folder: Path, header: dict[str, Any]) -> Base:
 
     parts = folder / own_files.BASE
     tables = {name: pd.read_parquet(parts / f"{name}.parquet") for name in (*_THESAURUS_TABLES, *_DICTIONARY_TABLES)}
-    words, matrices = read_json(parts / "words.json"), {field.name: rows(field.name) for field in fields(Graph)}
+    words = read_json(parts / "words.json")
+    matrices = {field.name: rows(field.name) for field in fields(Graph)}
     return Base(
         Thesaurus(*(tables[name] for name in _THESAURUS_TABLES)),
         Dictionary(tables["senses"], tables["members"], tables["links"], words["inflections"]),

@@ -42,7 +42,8 @@ def reopen_store(header: dict[str, Any], settings: DataSettings) -> Store:
         if not folder.exists() and str(settings.path).startswith("<"):
             raise SemtorchError("They were given in Python, and their store is gone.")
         # Other files or other ways to read them must be refused, not answered from the run's own store.
-        given, own = vars(settings), vars(DataSettings(**header["settings"]["data"]))
+        given = vars(settings)
+        own = vars(DataSettings(**header["settings"]["data"]))
         unchanged = all(str(given[key]) == str(own[key]) for key in own if key not in _VIEWS)
         store = Store(folder) if unchanged and folder.exists() else open_store(settings, header["store"])
         if store.manifest["fingerprint"] != header["store"]:
@@ -62,7 +63,8 @@ def settings_to_resume(settings: TrainSettings, out: Path | None) -> TrainSettin
         or not (own_files.is_unfinished(out) and (out / own_files.CHECKPOINT).exists())
     ):
         return settings
-    data, job = settings.data, read_json(out / own_files.UNFINISHED) or {}
+    data = settings.data
+    job = read_json(out / own_files.UNFINISHED) or {}
     if not (data.path is None or isinstance(data.path, pd.DataFrame) or is_paths(data.path)):
         return settings  # an iterable can be read only once
     with suppress(SemtorchError):

@@ -9,21 +9,28 @@ from semtorch.explore.study import Study
 from semtorch.explore.uses import sample_uses
 from semtorch.intervals import wilson
 
-_CANDIDATES, _HOT_WORDS, _REASONS = 200, 20, 3
-_LEAST_CHANGE, _LEAST_OF_TOP = 1, 0.3  # the words around a hot one change with it, but far less
+_CANDIDATES = 200
+_HOT_WORDS = 20
+_REASONS = 3
+_LEAST_CHANGE = 1
+_LEAST_OF_TOP = 0.3  # the words around a hot one change with it, but far less
 HOT_COLUMNS = ["word", "heat", "change", "q_value", "change_point", "documents"]
 
 
 def hot_words(study: Study, recent: int, min_documents: int) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """The words with a significant step in the last `recent` periods, and each one's uses in its new way since then."""
-    changes, rows, new_uses = study.changes, [], {}
+    changes = study.changes
+    rows = []
+    new_uses = {}
     changes = changes[(changes["q_value"] <= SIGNIFICANT) & changes["change_point"].isin(study.periods[-recent:])]
     least = max(0 if study.usages is not None else _LEAST_CHANGE, _LEAST_OF_TOP * changes["change"].max())
     changes = changes[changes["change"] > least].head(_CANDIDATES)
     found = sample_uses(study, study.indices(changes["word"].tolist()), every_use=True) if len(changes) else ()
     for row, uses in zip(changes.itertuples(), found, strict=True):
-        point, every = study.periods.index(row.change_point), np.arange(len(study.periods))
-        before, after = uses.mean(every[:point]), uses.mean(every[point:])
+        point = study.periods.index(row.change_point)
+        every = np.arange(len(study.periods))
+        before = uses.mean(every[:point])
+        after = uses.mean(every[point:])
         # An item that still uses the word in its old way has no part in what is new.
         novelty = (uses.vectors - (before + after) / 2) @ (after - before)
         new = pd.DataFrame(uses.where).assign(novelty=novelty)[(uses.where["period"] >= point) & (novelty > 0)]
@@ -45,7 +52,8 @@ def tied_items(
     A tie is the share of an item's recent documents that use a hot word in its new way, beyond the share of all the
     others. So being popular counts for nothing.
     """
-    corpus, ties = study.corpus, []
+    corpus = study.corpus
+    ties = []
     for word in hot.itertuples():
         recent = corpus.document_period >= study.periods.index(word.change_point)
         uses = new_uses[word.word].assign(item=lambda table: items[table["document"]])

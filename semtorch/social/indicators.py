@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 
 _POINT = re.compile(r"[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[-+]?\d+)?")
 _COMMA = re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?(e[-+]?\d+)?")
-_EVENT_COLUMNS, _NO_EVENT = ("event", "events", "事件"), {*NO_NUMBER, "0", "0.0", "no", "false"}
+_EVENT_COLUMNS = ("event", "events", "事件")
+_NO_EVENT = {*NO_NUMBER, "0", "0.0", "no", "false"}
 _SCALES = {
     name: 10.0**power
     for power, names in {
@@ -49,7 +50,8 @@ def read_indicators(
     place = "the table" if isinstance(source, pd.DataFrame) else str(source)
     table = read_table(source, encoding)
     written = table.pop(ANY_DATE)
-    period, every = _periods_of(written, spans, day_first, place), range(len(spans))
+    period = _periods_of(written, spans, day_first, place)
+    every = range(len(spans))
     if not (period >= 0).any():
         raise SemtorchError(f"No date of {place} lies in the run's periods. Check its dates.")
     names = {name.strip().lower(): name for name in table}
@@ -90,7 +92,8 @@ def _counts(cells: pd.Series) -> bool:
 
 def _periods_of(written: pd.Series, spans: np.ndarray, day_first: bool | None, place: str) -> pd.Series:
     spelled = with_separators(written.tolist())
-    style, dates = infer_style(spelled, day_first), []
+    style = infer_style(spelled, day_first)
+    dates = []
     if doubt := find_doubt(list(dict.fromkeys(spelled)), style):
         raise SemtorchError(f"{place}: {doubt}")
     for line, text in zip(written.index, spelled, strict=True):
@@ -125,7 +128,8 @@ def _numbers(cells: pd.Series, place: str) -> pd.Series | None:
             f"{place}, line {line}: {cells[line]!r} in {cells.name} is not a number. Mend it or leave it empty."
         )
     plain = texts.str.replace(",", "") if fits[0].all() else texts.str.replace(".", "").str.replace(",", ".")
-    values, marked = plain.astype(float), texts.str.contains("[.,]")
+    values = plain.astype(float)
+    marked = texts.str.contains("[.,]")
     # Where both readings fit, as 1,234 does, only the numbers without a mark can show that it matters.
     jump = values[marked].abs().median() / max(values[~marked].abs().median(), 1) if not marked.all() else 1
     if fits[0].all() and fits[1].all() and (jump > 100 or jump < 0.01):

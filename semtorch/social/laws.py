@@ -12,7 +12,9 @@ from semtorch.vectors.period_vectors import PeriodVectors
 from semtorch.vectors.search import cosine_distances
 
 LAWS = {"conformity": "frequency", "innovation": "polysemy"}
-_NETWORK_WORDS, _LEAST_WORDS, _DRAWS = 3000, 20, 500
+_NETWORK_WORDS = 3000
+_LEAST_WORDS = 20
+_DRAWS = 500
 
 
 def polysemy(corpus: Corpus, period: int, window: int, compute: Compute) -> np.ndarray:
@@ -31,7 +33,8 @@ def rates_of_change(
     """For each word and step to the next period: the log distance moved, and the word's state before the step."""
     steps = []
     for period in range(len(corpus.periods) - 1):
-        (before, old), (after, new) = vectors.of_period(period), vectors.of_period(period + 1)
+        before, old = vectors.of_period(period)
+        after, new = vectors.of_period(period + 1)
         words, first, second = np.intersect1d(before, after, return_indices=True)
         counts = corpus.counts[[period, period + 1]].toarray()[:, words]
         kept = (words < _NETWORK_WORDS) & (counts >= min_count).all(axis=0)
@@ -55,12 +58,16 @@ def estimate_laws(real: pd.DataFrame, shuffled: pd.DataFrame, seed: int) -> pd.D
     if len(words) < _LEAST_WORDS:
         raise SemtorchError(f"Only {len(words)} words are frequent in two periods running. Use longer periods.")
     weights = np.random.default_rng(seed).standard_exponential((_DRAWS + 1, len(words)))
-    weights[0], columns, draws, scale = 1, [*LAWS.values(), "rate"], {}, None
+    weights[0] = 1
+    columns = [*LAWS.values(), "rate"]
+    draws = {}
+    scale = None
     for dates, table in {"real": real, "shuffled": shuffled}.items():
         table = table[table["word"].isin(words)]
         values = (table[columns] - table.groupby("period")[columns].transform("mean")).to_numpy(float)
         scale = values.std(axis=0).clip(min=1e-12) if scale is None else scale
-        values, products = values / scale, np.zeros((len(words), 3, 3))
+        values = values / scale
+        products = np.zeros((len(words), 3, 3))
         np.add.at(products, words.get_indexer(table["word"]), values[:, :, None] * values[:, None])
         moments = np.tensordot(weights, products, 1)
         draws[dates] = (np.linalg.pinv(moments[:, :2, :2]) @ moments[:, :2, 2:])[..., 0]

@@ -44,10 +44,12 @@ def relate(series: Any, indicators: Any, lags: int = 3) -> pd.DataFrame:
         or not (isinstance(lags, int) and 0 <= lags <= 50)
     ):
         raise SemtorchError("Give columns of numbers with the same rows, and lags from 0 to 50.")
-    tables, values = [], series.to_numpy()
+    tables = []
+    values = series.to_numpy()
     for name, indicator in indicators.items():
         results = np.array([_at_lag(values, indicator.shift(lag).to_numpy()) for lag in range(-lags, lags + 1)])
-        tried, best = np.isfinite(results[:, 0]).sum(axis=0), np.nan_to_num(results[:, 0], nan=2).argmin(axis=0)
+        tried = np.isfinite(results[:, 0]).sum(axis=0)
+        best = np.nan_to_num(results[:, 0], nan=2).argmin(axis=0)
         p, r, points = results[best, :, np.arange(len(best))].T
         lag = pd.Series(best - lags, dtype="Int64").where(tried > 0)
         table = {"word": series.columns, "indicator": name, "lag": lag, "r": r, "points": points.astype(int)}
@@ -73,7 +75,8 @@ def _at_lag(series: np.ndarray, indicator: np.ndarray) -> np.ndarray:
     patterns, pattern_of = np.unique(known, axis=1, return_inverse=True)
     for index, rows in enumerate(patterns.T):
         if rows.sum() >= LEAST_POINTS and _varies(np.flatnonzero(rows), indicator[rows]):
-            times, columns = np.flatnonzero(rows), np.flatnonzero(pattern_of == index)
+            times = np.flatnonzero(rows)
+            columns = np.flatnonzero(pattern_of == index)
             columns = columns[_varies(times, series[rows][:, columns])]
             result[:2, columns] = _test(tuple(times - times[0]), series[rows][:, columns], indicator[rows])
     return result
@@ -89,9 +92,11 @@ def _varies(times: np.ndarray, values: np.ndarray) -> Any:
 def _whiteners(steps: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """For each kind of noise: the map (n, n) from a series to its surprises, and its term of the REML likelihood."""
     times = np.array(steps) + 1.0
-    earlier, later = np.minimum.outer(times, times), np.maximum.outer(times, times)
+    earlier = np.minimum.outer(times, times)
+    later = np.maximum.outer(times, times)
     memories = [earlier if rho == 1 else rho ** (later - earlier) / (1 - rho**2) for rho in _PERSISTENCES]
-    bend, noise = earlier**2 * (3 * later - earlier) / 6, np.eye(len(times))
+    bend = earlier**2 * (3 * later - earlier) / 6
+    noise = np.eye(len(times))
     factors = np.linalg.cholesky([m + a * noise + b * bend for m, a, b in product(memories, _NOISES, _BENDS)])
     whiten = np.linalg.inv(factors)
     trend, sizes = np.linalg.qr(whiten @ np.vander(times / times[-1], _TREND_TERMS))
@@ -100,20 +105,25 @@ def _whiteners(steps: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _test(steps: tuple[int, ...], series: np.ndarray, indicator: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    (whiten, logs), free = _whiteners(steps), len(steps) - _TREND_TERMS
-    y, x = whiten @ (series - series.mean(axis=0)), whiten @ (indicator - indicator.mean())[:, None]
+    whiten, logs = _whiteners(steps)
+    free = len(steps) - _TREND_TERMS
+    y = whiten @ (series - series.mean(axis=0))
+    x = whiten @ (indicator - indicator.mean())[:, None]
     squares = (y**2).sum(axis=1)
     r = (x * y).sum(axis=1) / np.sqrt(squares * (x**2).sum(axis=1))
     alone = free * np.log(squares) + logs[:, None]
     together = alone + free * np.log1p(-(r**2).clip(max=1 - 1e-12))
-    best, columns = together.argmin(axis=0), np.arange(series.shape[1])
+    best = together.argmin(axis=0)
+    columns = np.arange(series.shape[1])
     explained = -np.expm1((together.min(axis=0) - alone.min(axis=0)) / free)
 
     # The relation must also show in the surprises of the model without it, where that model is wrong: with outliers
     # (two series that happen to jump at once), with a variance that grows, or with memory left over.
-    y, x = y[alone.argmin(axis=0), :, columns], x[alone.argmin(axis=0), :, 0]
+    y = y[alone.argmin(axis=0), :, columns]
+    x = x[alone.argmin(axis=0), :, 0]
     limit = _CLIP * stats.median_abs_deviation(y, axis=1, scale="normal")[:, None]
-    y, x = normalize_rows(y.clip(-limit, limit)), normalize_rows(x)
+    y = normalize_rows(y.clip(-limit, limit))
+    x = normalize_rows(x)
     uneven = len(steps) * (x**2 * y**2).sum(axis=1) / (1 + 1.5 * row_products(x, y) ** 2)
     memory = 1 + 2 * sum(row_products(x[:, k:], x[:, :-k]) * row_products(y[:, k:], y[:, :-k]) for k in (1, 2, 3, 4))
     robust = row_products(x, y) ** 2 / np.maximum(uneven, 1) / np.maximum(memory, 1)

@@ -54,7 +54,8 @@ def antonymy(
 
 
 def _manti(base: Base, table: pd.DataFrame) -> np.ndarray:
-    known, values = np.flatnonzero(table["score"].notna()), np.full(len(table), np.nan)
+    known = np.flatnonzero(table["score"].notna())
+    values = np.full(len(table), np.nan)
     for block in in_blocks(len(known)):
         rows = table.iloc[known[block]]
         a, b = (base.spread(base.words[[base.lexicon.get(word) for word in rows[side]]]) for side in ("word", "other"))
@@ -82,11 +83,13 @@ def _pairs(base: Base, path: Path) -> Result:
     table = base.antonymy(pairs["word"], pairs["other"])
     if not table["score"].notna().any():
         raise SemtorchError(f"No pair of {path} has both its words in the base. Check the file's language.")
-    called, metrics = table["score"] >= 0.5, {"pairs": len(table), "coverage": table["score"].notna().mean()}
+    called = table["score"] >= 0.5
+    metrics = {"pairs": len(table), "coverage": table["score"].notna().mean()}
     if not labelled:
         return Result("antonymy", metrics, table, shown=as_text(table.head(20)))
 
-    truth, random = pairs["label"] == 1, np.random.default_rng(0)
+    truth = pairs["label"] == 1
+    random = np.random.default_rng(0)
     first, second = (random.choice(pairs[side], _RANDOM_PAIRS) for side in ("word", "other"))
     unrelated = base.antonymy(first, second)["score"].dropna()
     metrics = {

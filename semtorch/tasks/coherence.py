@@ -16,14 +16,16 @@ from semtorch.run.announcing import announcing
 from semtorch.tasks.gathering import Sources
 from semtorch.tasks.results import Result
 
-_SHOWN_TERMS, _MOST_PAIRS = 8, 5_000_000
+_SHOWN_TERMS = 8
+_MOST_PAIRS = 5_000_000
 
 
 def coherence(data: Any = None, terms: Any = None, universe: Any = None, pairs: Any = None, **keywords: Any) -> Result:
     """`pairs` is a table with a column `word`, and one for each source that has other words for them."""
     sources = Sources(data, **keywords)
     with announcing(sources.settings.trainer.progress):
-        terms, spellings = sources.words(terms, "task.terms", "term"), None
+        terms = sources.words(terms, "task.terms", "term")
+        spellings = None
         if len(sources.names) < 2:
             raise SemtorchError(
                 f"{sources.names[0]} is the only source, so there is nothing to compare. List several in data.path, "
@@ -38,7 +40,8 @@ def coherence(data: Any = None, terms: Any = None, universe: Any = None, pairs: 
         counts = sources.count(terms, universe, spellings)
     if isinstance(counts, Result):
         return counts
-    projections, values = as_table(counts, terms, universe), np.stack([c.projections for c in counts], axis=1)
+    projections = as_table(counts, terms, universe)
+    values = np.stack([c.projections for c in counts], axis=1)
     tables, notes = compare_sources(values, terms, sources.names, universe, sources.compute)
     if tables["pairs"].empty:
         raise SemtorchError(" ".join([*sources.notes[:3], *notes[:3]]))
@@ -76,9 +79,9 @@ def coherence(data: Any = None, terms: Any = None, universe: Any = None, pairs: 
 
 def _read_pairs(given: Any, sources: Sources, needed: list[str]) -> pd.DataFrame:
     table = read_table(given, sources.settings.data.encoding, "word").map(str.strip)
-    for line in table.index[(table == "").any(axis=1) | table["word"].duplicated()]:
+    if len(lines := table.index[(table == "").any(axis=1) | table["word"].duplicated()]):
         raise SemtorchError(
-            f"task.pairs, line {line} has an empty cell or repeats a word. Give each word one full row."
+            f"task.pairs, line {lines[0]} has an empty cell or repeats a word. Give each word one full row."
         )
     known = {name.casefold(): name for name in sources.names}
     table = table.set_index("word").rename(columns=lambda name: known.get(name.casefold(), name))

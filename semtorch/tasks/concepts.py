@@ -29,8 +29,9 @@ def concepts(base: Base, word: str | None = None, context: str | None = None, to
     if not word:
         raise SemtorchError("task=concepts needs task.word, which may also be a text or a CONCEPT.")
     item: Any = word if context is None else base.in_context(word, context)
-    table, near = base.concepts(item, topn), base.nearest(item, topn)
-    table.attrs["title"] = word[:60] + f", with {context}" * bool(context)
+    table = base.concepts(item, topn)
+    near = base.nearest(item, topn)
+    table.attrs["title"] = word[:60] + (f", with {context}" if context else "")
     shown = f"{as_text(table)}\n\nNearest: {', '.join(near['word'])}"
     return Result(
         "concepts",

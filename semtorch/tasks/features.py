@@ -13,7 +13,8 @@ from semtorch.tasks.showing import as_text
 from semtorch.vectors.feature_vectors import MEASURES, FeatureVectors
 from semtorch.vectors.frames import NOTATIONS
 
-_SHOWN_CLASSES, _SHOWN_WORDS = 50, 12
+_SHOWN_CLASSES = 50
+_SHOWN_WORDS = 12
 
 
 def _vectors(data: Any, period: str | None, keywords: dict[str, Any]) -> tuple[Run, FeatureVectors]:
@@ -44,7 +45,9 @@ def features(
     """A word's stalk and frames in one period (the last), its nearest words, and why it is like `other`."""
     if not word:
         raise SemtorchError("task=features needs task.word, and may take task.other.")
-    (run, vectors), shown, words = _vectors(data, period, keywords), [], [word, *filter(None, [other])]
+    run, vectors = _vectors(data, period, keywords)
+    shown = []
+    words = [word, *filter(None, [other])]
     table = pd.concat([vectors.features(each).assign(word=each) for each in words])[
         ["word", "frame", "count", "weight"]
     ]
@@ -62,7 +65,7 @@ def features(
         metrics |= {name: vectors.similarity(word, other, name) for name in MEASURES}
         details["shared"] = vectors.why_similar(word, other)
         shown.append(f"{word} and {other}: {', '.join(f'{name} {metrics[name]:.4g}' for name in MEASURES)}")
-        shown += [as_text(details["shared"].head(topn))] * bool(len(details["shared"]))
+        shown += [as_text(details["shared"].head(topn))] if len(details["shared"]) else []
     return Result("features", metrics, table, details, shown="\n\n".join(shown))
 
 

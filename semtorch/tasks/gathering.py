@@ -52,7 +52,10 @@ class Sources:
             raise SemtorchError("task.dry_run is true or false, and task.max_age a number of days.")
         # Counts are of the documents as they are, as a search engine's would be. A run has its own store.
         self.run, self.settings = run_and_settings(data, keywords, clean=False, model=QUICK_MODEL)
-        self.scope, self.window, self.max_age, self.dry_run = unit, window, max_age, dry_run
+        self.scope = unit
+        self.window = window
+        self.max_age = max_age
+        self.dry_run = dry_run
 
         self.services = _services([services] if isinstance(services, str) else services or [])
         self.typed = None if counts is None else read_typed(counts, self.settings.data.encoding)
@@ -89,8 +92,8 @@ class Sources:
     def names(self) -> list[str]:
         typed = [] if self.typed is None else self.typed["source"].unique().tolist()
         names = [*(self._assignment.names if self.uses_corpus else []), *typed, *(s.name for s in self.services)]
-        for twice in pd.Index(names)[pd.Index(names).duplicated()]:
-            raise SemtorchError(f"Two sources are named {twice}. Rename the one in the table of counts.")
+        if len(repeated := pd.Index(names)[pd.Index(names).duplicated()]):
+            raise SemtorchError(f"Two sources are named {repeated[0]}. Rename the one in the table of counts.")
         return names
 
     def count(
@@ -122,7 +125,8 @@ class Sources:
         for _, text in plans.values():
             log.warning("%s", text)
 
-        found, threads = [], self.settings.threads or usable_cores()
+        found = []
+        threads = self.settings.threads or usable_cores()
         on_gpu = self.settings.trainer.accelerator in ("gpu", "cuda") and self.compute.device.type == "cuda"
         counters: dict[str, Counter] = {}
         for period, name in enumerate(self._assignment.names if self.uses_corpus else []):
@@ -140,7 +144,8 @@ class Sources:
             found += [from_typed(self.typed, name, *spelled(name)) for name in self.typed["source"].unique()]
         found += [client.counts() for client in clients]
         for counts in found:
-            (own_terms, names), missing = map(np.array, spelled(counts.source)), np.isnan(counts.projections)
+            own_terms, names = map(np.array, spelled(counts.source))
+            missing = np.isnan(counts.projections)
             if (absent := missing.all(axis=1)).any() and not absent.all():
                 self.notes.append(f"{counts.source} has no counts for the term {listed(own_terms[absent])}.")
                 missing = missing[~absent]
@@ -181,7 +186,7 @@ class Sources:
         return fit_and_score(corpus, settings)
 
     def told(self, most: int = 12) -> str:
-        more = [f"There are {len(self.notes) - most:,} more notes in metrics.json."] * (len(self.notes) > most)
+        more = [f"There are {len(self.notes) - most:,} more notes in metrics.json."] if len(self.notes) > most else []
         return "\n".join([*self.notes[:most], *more])
 
 
@@ -190,9 +195,9 @@ def _services(names: list[str]) -> list[Any]:
         return []
     from semtorch.projections.services import SERVICES
 
-    for name in {name.lower() for name in names} - SERVICES.keys():
+    if unknown := sorted({name.lower() for name in names} - SERVICES.keys()):
         raise SemtorchError(
-            f"There is no service {name}. Choose among {', '.join(SERVICES)}. Google and Google Scholar allow no "
+            f"There is no service {unknown[0]}. Choose among {', '.join(SERVICES)}. Google and Google Scholar allow no "
             "counting by program: type their counts into a table, and give it as task.counts."
         )
     return [SERVICES[name] for name in dict.fromkeys(name.lower() for name in names)]

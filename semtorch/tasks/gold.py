@@ -42,7 +42,8 @@ def gold(
         raise SemtorchError("task=gold needs a run on texts. Add checkpoint=runs/NAME, or task.predictions=FILE.")
     if not path:
         raise SemtorchError("task=gold needs task.path=FOLDER, a DWUG or SemEval folder.")
-    folder, random = Path(path).expanduser(), np.random.default_rng(0)
+    folder = Path(path).expanduser()
+    random = np.random.default_rng(0)
     truth = read_gold(folder)
     words = truth.join(_predictions(method, truth.index))
     scored = words[words["change"].notna()]
@@ -53,7 +54,8 @@ def gold(
     changed = (scored["change"] > scored["change"].mean()) & ~(scored["q_value"] > SIGNIFICANT)
     words["predicted_binary"] = changed.astype("Int64")
 
-    graded, labelled = scored.dropna(subset="graded"), scored["binary"].dropna()
+    graded = scored.dropna(subset="graded")
+    labelled = scored["binary"].dropna()
     low, high = _interval(spearman(*(_resampled(graded[["change", "graded"]], random))))
     metrics: dict[str, Any] = {
         "spearman": float(spearman(graded["change"], graded["graded"])),

@@ -52,7 +52,8 @@ def indicators(
         raise SemtorchError("The table has neither a column of numbers nor an event. Check task.path.")
     table = with_q_values(pd.concat(tables))
 
-    found, tested = table[table["q_value"] <= SIGNIFICANT], int(table["p_value"].count())
+    found = table[table["q_value"] <= SIGNIFICANT]
+    tested = int(table["p_value"].count())
     if not tested:
         raise SemtorchError(
             f"No word and indicator share {LEAST_POINTS} periods in which both vary beyond a trend. "
@@ -64,7 +65,8 @@ def indicators(
     )
     best = table.iloc[0]
     if best["indicator"] not in numbers:
-        series, numbers = jumps, events
+        series = jumps
+        numbers = events
     shown = pd.DataFrame({best["word"]: series[best["word"]], f"{best['indicator']} ": numbers[best["indicator"]]})
     title = f"the closest pair: lag {best['lag']}, q = {best['q_value']:.2g}"
     lines = standardised(shown).iloc[steps].assign(period=run.periods).melt("period", var_name="word")
@@ -78,7 +80,8 @@ def indicators(
 
 def _even_steps(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The periods with those put back that had no documents, so that a lag is a length of time; and the run's own."""
-    length, steps = np.median(np.diff(spans)), []
+    length = np.median(np.diff(spans))
+    steps = []
     every: list[tuple[int, int]] = []
     for (start, stop), following in zip(spans, np.append(spans[1:, 0], spans[-1, 1]), strict=True):
         steps.append(len(every))

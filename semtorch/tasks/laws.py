@@ -41,7 +41,8 @@ def laws(data: Any = None, **keywords: Any) -> Result:
     table = estimate_laws(rates["real"], rates["shuffled"], settings.seed)
     table = drawable(table, "laws", "laws of change, beside shuffled dates")
 
-    verdicts, by_law = {}, table.set_index(["law", "dates"])
+    verdicts = {}
+    by_law = table.set_index(["law", "dates"])
     for law, sign in (("conformity", -1), ("innovation", 1)):
         holds = (sign * by_law.loc[law, ["low", "high"]] > 0).all(axis=1)
         verdicts[law] = (

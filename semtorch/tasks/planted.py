@@ -19,7 +19,8 @@ from semtorch.tasks.comparing import log, model_settings, open_periods, split_ke
 from semtorch.tasks.results import Result
 
 PLANTED_USES = (100, 3000)
-_PAIRS, _LEAST_PAIRS = 30, 5
+_PAIRS = 30
+_LEAST_PAIRS = 5
 _SHARE = 0.5
 _BANDS = ((40, 100), (100, 300), (300, 1000), (1000, 3000), (3000, 30_000))
 _BAND_SHARES = (1.0, 0.5, 0.25, 0.1)
@@ -34,7 +35,8 @@ def planted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
     methods = {name: replace(each, model=each.model.on_tokens_alone()) for name, each in asked.items()}
     bench = Bench(corpus, settings, methods)
     with telling_steps(settings):
-        checks, limits = bench.checks(), bench.detection_limits()
+        checks = bench.checks()
+        limits = bench.detection_limits()
         table = bench.compare_methods()
     best = table.iloc[0]
     smallest = limits[limits["found"] >= _MOSTLY_FOUND].groupby("uses", sort=False)["share"].min()
@@ -63,11 +65,14 @@ def found_share(table: pd.DataFrame, words: list[str]) -> float:
 
 class Bench:
     def __init__(self, corpus: Corpus, settings: TrainSettings, methods: dict[str, TrainSettings]) -> None:
-        self.corpus, self.settings, self.methods = corpus, settings, methods
+        self.corpus = corpus
+        self.settings = settings
+        self.methods = methods
         self.planted_words = 0  # in the last comparison of methods
         self.random = np.random.default_rng(settings.seed)
         periods = np.arange(len(corpus.periods))
-        self.later, self.ramp = periods >= len(periods) // 2, periods / periods[-1]
+        self.later = periods >= len(periods) // 2
+        self.ramp = periods / periods[-1]
 
     def planter(self, shuffled: bool = True) -> Planter:
         corpus = shuffle_dates(self.corpus, self.random) if shuffled else self.corpus
@@ -113,7 +118,8 @@ class Bench:
         )
         planter.swap(mixed, np.array([0, 1]), source)
         corpus = planter.planted()
-        plain, within = self.test(corpus), self.test(corpus, source)
+        plain = self.test(corpus)
+        within = self.test(corpus, source)
         return {
             "shuffled_dates_share_p_below_05": (null["p_value"].dropna() < 0.05).mean(),
             "shuffled_dates_significant_words": found_share(null, list(null["word"])) * len(null),

@@ -15,13 +15,16 @@ _SHOWN_ROWS = 40
 def project(data: Any = None, terms: Any = None, universe: Any = None, **keywords: Any) -> Result:
     """`data` is a run, or anything that `semtorch.train` takes. The keywords are the other `task.*` and `data.*`."""
     sources = Sources(data, **keywords)
-    terms, universe = sources.words(terms, "task.terms", "term"), sources.words(universe, "task.universe", "word")
+    terms = sources.words(terms, "task.terms", "term")
+    universe = sources.words(universe, "task.universe", "word")
     with announcing(sources.settings.trainer.progress):
         counts = sources.count(terms, universe)
     if isinstance(counts, Result):
         return counts
     table = as_table(counts, terms, universe)
-    shown = as_text(table.head(_SHOWN_ROWS)) + f"\n... {len(table):,} rows in all." * (len(table) > _SHOWN_ROWS)
+    shown = as_text(table.head(_SHOWN_ROWS)) + (
+        f"\n... {len(table):,} rows in all." if len(table) > _SHOWN_ROWS else ""
+    )
     metrics = {
         "sources": sources.names,
         "terms": len(terms),

@@ -24,16 +24,20 @@ def _require(task: str, **values: Any) -> None:
 def word(run: Run, word: str) -> Result:
     """All about one word."""
     _require("word", word=word)
-    study, index = run.study, run.study.index(word)
-    trajectory, finding = run.trajectory(word), pd.Series(study.finding(index), dtype=object).dropna()
-    details, drawn = {}, {"trajectory": trajectory}
+    study = run.study
+    index = run.study.index(word)
+    trajectory = run.trajectory(word)
+    finding = pd.Series(study.finding(index), dtype=object).dropna()
+    details = {}
+    drawn = {"trajectory": trajectory}
     shown = [as_text(trajectory.drop(columns=["word", "change_point"]).dropna(axis=1, how="all"))]
     if "change" in finding:
         shown.insert(
             0, as_text(finding.filter(["word", "change", "q_value", "shape", "change_point", "flags"]).to_frame().T)
         )
     if run.usages is None:
-        details["neighbours"], drawn["map"] = run.neighbours(word), run.map(word)
+        details["neighbours"] = run.neighbours(word)
+        drawn["map"] = run.map(word)
         shown.append(f"Neighbours\n{word_lists(details['neighbours'], 'neighbour')}")
     if run.vectors.frames:
         details["frames"] = frames = run.frames(word)
@@ -44,7 +48,8 @@ def word(run: Run, word: str) -> Result:
             f"Typical {side}\n{sentences(rows)}" for side, rows in details["examples"].groupby("side", sort=False)
         ]
     if run.usages is not None and len(senses := run.senses().loc[lambda t: t["word"] == study.vectors.words[index]]):
-        details["senses"], names = senses, "sense " + senses["sense"].astype(str)
+        details["senses"] = senses
+        names = "sense " + senses["sense"].astype(str)
         shares = senses.filter(like="share_").set_axis(run.periods, axis=1).assign(word=names)
         drawn["senses"] = study.table("senses", word, shares.melt("word", var_name="period", value_name="share"))
         shown.append(as_text(senses.filter(regex="^(sense|status|share_.*)$")))
@@ -107,7 +112,8 @@ def concordance(
     """As `Run.concordance`, but a sample unless `limit` is None."""
     _require("concordance", word=word)
     table = run.concordance(word, period, near, filter, limit)
-    found, step = table.attrs["matches"], -(-len(table) // _SHOWN_SENTENCES) or 1
-    sample = f" The file has a random {len(table):,}; task.limit=null gives all." * (found > len(table))
+    found = table.attrs["matches"]
+    step = -(-len(table) // _SHOWN_SENTENCES) or 1
+    sample = f" The file has a random {len(table):,}; task.limit=null gives all." if found > len(table) else ""
     conclusion = f"{found:,} uses match.{sample}"
     return Result("concordance", {"matches": found}, table, shown=lined_up(table[::step]), conclusion=conclusion)

@@ -86,11 +86,9 @@ def _known_on(date: Any, run: Run | None, settings: DataSettings) -> Corpus:
         raise SemtorchError("This run's texts were given in Python. Give them again in place of the run.")
     settings = settings if date is None else replace(settings, until=str(date))
     store = reopen_store(run.header, settings) if run and date is None else open_store(settings)
-    days, precisions, sizes = (
-        store.documents["day"].to_numpy(),
-        store.documents["precision"].to_numpy(),
-        np.diff(store.document_offsets),
-    )
+    days = store.documents["day"].to_numpy()
+    precisions = store.documents["precision"].to_numpy()
+    sizes = np.diff(store.document_offsets)
     if not (known := (sizes > 0) & (precisions != Precision.UNDATED)).any():
         raise SemtorchError("task=recommend needs dated documents. Set data.date_column.")
     if settings.period is not None:

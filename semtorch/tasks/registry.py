@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Union, get_args, get_origin, 
 if TYPE_CHECKING:
     from semtorch.tasks.results import Result
 
-RUN, BASE = "a run on texts", "a base of concepts"
+RUN = "a run on texts"
+BASE = "a base of concepts"
 
 
 class Task(NamedTuple):

@@ -52,7 +52,8 @@ class Result:
         self, out: str | os.PathLike[str], figures: str | Sequence[str] = "png", inputs: Sequence[Path] = ()
     ) -> None:
         """Write metrics.json, the tables and the figures. It replaces only earlier tasks' files, and no `inputs`."""
-        folder, figures = Path(out).expanduser(), [figures] if isinstance(figures, str) else figures
+        folder = Path(out).expanduser()
+        figures = [figures] if isinstance(figures, str) else figures
         tables = {self.name or self.task: self.table, **self.details}
         writers: dict[str, Callable[[Path], object]] = {
             **{f"{name}.csv": partial(write_csv, table=table) for name, table in tables.items()},

@@ -20,7 +20,8 @@ def shifted(data: Any = None, models: str | Sequence[str] | None = None, **keywo
     """How many words' cosine distance from their first to their last period passes each threshold."""
     keywords, of_models = split_keywords(keywords)
     corpus, settings = open_periods(data, keywords)
-    corpora, rows = {"real": corpus, "shuffled": shuffle_dates(corpus, np.random.default_rng(settings.seed))}, []
+    corpora = {"real": corpus, "shuffled": shuffle_dates(corpus, np.random.default_rng(settings.seed))}
+    rows = []
     with telling_steps(settings):
         for model, chosen in model_settings(settings, models or _MODELS_OF_THE_PAPER, of_models).items():
             for dates, texts in corpora.items():

@@ -14,9 +14,13 @@ def as_text(table: pd.DataFrame) -> str:
 
 def word_lists(table: pd.DataFrame, column: str) -> str:
     """A line for each word and period."""
-    several, ranked = table["word"].nunique() > 1, table.dropna(subset="rank")
+    several = table["word"].nunique() > 1
+    ranked = table.dropna(subset="rank")
     lists = ranked.groupby(["word", "period"], sort=False)[column].agg(", ".join)
-    return "\n".join(f"{f'{word}, ' * several}{period}: {words}" for (word, period), words in lists.items()) or "None."
+    lines = [
+        f"{word}, {period}: {words}" if several else f"{period}: {words}" for (word, period), words in lists.items()
+    ]
+    return "\n".join(lines) or "None."
 
 
 def sentences(table: pd.DataFrame) -> str:

@@ -21,7 +21,9 @@ from semtorch.tasks.results import Result
 from semtorch.tasks.showing import as_text
 from semtorch.vectors.search import normalize_rows
 
-_FOUND, _ENOUGH_DOCUMENTS, _KEPT_BLOCKS = 100, 20, 32
+_FOUND = 100
+_ENOUGH_DOCUMENTS = 20
+_KEPT_BLOCKS = 32
 
 
 def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5, **keywords: Any) -> Result:
@@ -32,7 +34,8 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
     with announcing(settings.trainer.progress):
         store = open_store(settings.data)
         periods, _, period_of, selection = assign(store, settings.data)
-    documents, names = np.flatnonzero(period_of != LEFT_OUT), np.array(base.thesaurus.names, object)
+    documents = np.flatnonzero(period_of != LEFT_OUT)
+    names = np.array(base.thesaurus.names, object)
     of_type = (base.mentions(store.words[0]) @ base.words)[store.words[1]]
     if not of_type.nnz:
         raise SemtorchError("The base knows no word of these texts. Check that both are in one language.")
@@ -41,14 +44,16 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
     def activations(start: int, stop: int) -> np.ndarray:
         return _activations(store, documents[start:stop], of_type)
 
-    sums, parts = np.zeros((len(periods), len(names))), []
+    sums = np.zeros((len(periods), len(names)))
+    parts = []
     for block in reversed(in_blocks(len(documents))):  # so that the second pass starts with those that are kept
         in_period = sparse.eye_array(len(periods), format="csc")[:, period_of[documents[block]]]
         sums += in_period @ activations(block.start, block.stop)
     # Some concepts are strong in any text, so with enough documents a theme is what stands out from their mean.
     usual = sums.sum(axis=0) / len(documents) * (len(documents) >= _ENOUGH_DOCUMENTS)
     for block in in_blocks(len(documents)):
-        chosen, excess = documents[block], (activations(block.start, block.stop) - usual).clip(min=0)
+        chosen = documents[block]
+        excess = (activations(block.start, block.stop) - usual).clip(min=0)
         best = np.argsort(-excess, kind="stable")[:, :topn]
         part = {"document": list(map(store.place, chosen)), "date": list(map(store.date, chosen))}
         part["concepts"] = ["; ".join(names[order[row[order] > 0]]) for order, row in zip(best, excess, strict=True)]
@@ -74,7 +79,7 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
         if excess[p, n] > 0
     ]
     table = pd.DataFrame(rows, columns=["period", "concept", "mean", "strength"])
-    title = "concepts" + " that stand out in each period" * (len(periods) > 1)
+    title = "concepts" + (" that stand out in each period" if len(periods) > 1 else "")
     drawn = drawable(table[table["period"].isin(periods[:: -(-len(periods) // 8)])], "concepts", title)
     shown = "\n".join(
         f"{period}: {'; '.join(found)}" for period, found in table.groupby("period", sort=False)["concept"]
@@ -94,7 +99,8 @@ def themes(base: Base, data: Any = None, theme: str | None = None, topn: int = 5
 
 
 def _activations(store: Store, documents: np.ndarray, of_type: sparse.csr_array) -> np.ndarray:
-    starts, stops = store.document_offsets[documents], store.document_offsets[documents + 1]
+    starts = store.document_offsets[documents]
+    stops = store.document_offsets[documents + 1]
     types = np.concatenate([store.tokens[start:stop] for start, stop in zip(starts, stops, strict=True)])
     counts = sparse.csr_array(
         (np.ones(len(types), np.float32), types, np.append(0, np.cumsum(stops - starts))),

@@ -10,12 +10,15 @@ from semtorch.run.run import Run
 from semtorch.social.curves import chosen_words, group_words, main_curves, mean_usages, standardised
 from semtorch.tasks.results import Result
 
-_DRAWN_GROUPS, _SHOWN_GROUPS, _SHOWN_WORDS = 6, 20, 12
+_DRAWN_GROUPS = 6
+_SHOWN_GROUPS = 20
+_SHOWN_WORDS = 12
 
 
 def together(run: Run, words: Any = None, by: str | None = None) -> Result:
     """Without `words`, the significant ones at the top of the list. A word that is in no group has none."""
-    study, timed = run.study, len(run.periods) >= 4 and run.header["ordered"]
+    study = run.study
+    timed = len(run.periods) >= 4 and run.header["ordered"]
     by = by or ("timing" if timed else "direction")
     if by not in ("timing", "direction") or (by == "timing" and not timed):
         raise SemtorchError(f"task.by={by} is not allowed. Choose direction or, with four periods or more, timing.")

@@ -40,7 +40,8 @@ def transfer(
     **keywords: Any,
 ) -> Result:
     """`vectors` is "glove", "corpus", a file of vectors, or a run. The keywords are those of `project`."""
-    sources, model = Sources(data, **keywords), Transfer(metric, shared_k is True, estimator)
+    sources = Sources(data, **keywords)
+    model = Transfer(metric, shared_k is True, estimator)
     if (
         targets is None
         or (encoder and vectors is not None)
@@ -51,8 +52,10 @@ def transfer(
             "task=transfer needs task.targets=a,b,c, the words to estimate. It takes task.vectors or task.encoder, not "
             "both; task.shared_k and task.check are true or false."
         )
-    terms, targets = sources.words(terms, "task.terms", "term"), named_words(targets, "task.targets")
-    given, universe = universe, sources.words(universe, "task.universe", "word")
+    terms = sources.words(terms, "task.terms", "term")
+    targets = named_words(targets, "task.targets")
+    given = universe
+    universe = sources.words(universe, "task.universe", "word")
     universe = [word for word in universe if given is not None or word.casefold() not in map(str.casefold, targets)]
     if not 0 < len(universe) <= _MOST_UNIVERSE:
         raise SemtorchError(
@@ -91,7 +94,8 @@ def transfer(
     table["estimator"] = table["estimator"].mask(is_known, "counted")
     if table["estimate"].isna().all():
         raise SemtorchError(f"Nothing can be estimated. {' '.join(sources.notes[-4:])}")
-    errors, table = _errors(table), table.drop(columns=[f"loo_{name}" for name in ESTIMATORS])
+    errors = _errors(table)
+    table = table.drop(columns=[f"loo_{name}" for name in ESTIMATORS])
     first = table.dropna(subset="estimate").iloc[0]
     lines = table.query("source == @first.source and term == @first.term").melt(
         "word", [*ESTIMATORS, "true"], "estimator"
@@ -125,10 +129,12 @@ def _estimate(
     model: Transfer, counts: Counts, terms: np.ndarray, universe: np.ndarray, targets: np.ndarray, device: torch.device
 ) -> dict[str, np.ndarray]:
     """Columns by (term, target). Terms that know the same words of the universe are estimated together."""
-    projections, has_vector = counts.projections[:, : len(universe)], np.isfinite(targets[:, 0])
+    projections = counts.projections[:, : len(universe)]
+    has_vector = np.isfinite(targets[:, 0])
     totals = np.broadcast_to(counts.totals, counts.projections.shape)[:, : len(universe)].astype(float)
     names = ["estimate", *ESTIMATORS, "lower", "upper", *(f"loo_{name}" for name in ESTIMATORS)]
-    values, chosen = np.full((len(names), len(terms), len(targets)), np.nan), np.full((len(terms), len(targets)), None)
+    values = np.full((len(names), len(terms), len(targets)), np.nan)
+    chosen = np.full((len(terms), len(targets)), None)
     patterns, pattern_of = np.unique(
         np.isfinite(projections) & np.isfinite(universe[:, 0]), axis=0, return_inverse=True
     )
@@ -141,7 +147,7 @@ def _estimate(
             projections[rows][:, words],
             universe[words],
             np.nan_to_num(terms[rows]),
-            *[sizes] * bool((sizes > 0).all()),
+            *([sizes] if (sizes > 0).all() else []),
         )
         found = model(
             Known(*(torch.from_numpy(part).to(device) for part in parts)),
@@ -150,10 +156,8 @@ def _estimate(
         best = found.estimates[ESTIMATORS.index(found.chosen)].clamp(0, 1)
         errors = found.errors[:, :, None].expand_as(found.estimates)
         stacked = torch.stack([best, *found.estimates, found.lower, found.upper, *errors])
-        values[np.ix_(np.arange(len(names)), rows, has_vector)], chosen[np.ix_(rows, has_vector)] = (
-            stacked.cpu().numpy(),
-            found.chosen,
-        )
+        values[np.ix_(np.arange(len(names)), rows, has_vector)] = stacked.cpu().numpy()
+        chosen[np.ix_(rows, has_vector)] = found.chosen
     columns = dict(zip(names, values.reshape(len(names), -1), strict=True))
     return {"estimate": columns.pop("estimate"), "estimator": chosen.ravel(), **columns}
 

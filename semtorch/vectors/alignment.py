@@ -17,7 +17,8 @@ def align_periods(vectors: PeriodVectors) -> None:
     vectors of the words that they share. A chain from period to period would add up its errors instead.
     """
     dim = vectors.table.shape[1]
-    sums, seen = np.zeros((len(vectors.words), dim), np.float32), np.zeros(len(vectors.words), bool)
+    sums = np.zeros((len(vectors.words), dim), np.float32)
+    seen = np.zeros(len(vectors.words), bool)
     thin = []
     for period in np.argsort(-np.diff(vectors.row_offsets), kind="stable").tolist():
         words, rows = vectors.of_period(period)
@@ -34,5 +35,5 @@ def align_periods(vectors: PeriodVectors) -> None:
         log.warning(
             "Too few words are shared to align %d dimensions in %s, so distances there come out too small. "
             "Lower model.dim, or use model=joint.",
-            *(dim, ", ".join(thin[:5]) + ", ..." * (len(thin) > 5)),
+            *(dim, ", ".join(thin[:5]) + (", ..." if len(thin) > 5 else "")),
         )

@@ -41,7 +41,7 @@ class FeatureVectors(WordVectors):
             frames[["frame", "weight"]].head(check_count(topn)).to_numpy(),
             notation,
         )
-        return text + f" and {len(frames) - topn:,} more" * (len(frames) > topn)
+        return text + (f" and {len(frames) - topn:,} more" if len(frames) > topn else "")
 
     def _against(self, word: str, rows: Any, measure: str) -> np.ndarray:
         if measure not in MEASURES:
@@ -50,10 +50,12 @@ class FeatureVectors(WordVectors):
         shared = rows[:, own.indices].astype(float)
         if measure == "jaccard":
             shared.data = np.minimum(shared.data, own.data[shared.indices])
-            sizes, above = rows.sum(axis=1, dtype=float), shared.sum(axis=1)
+            sizes = rows.sum(axis=1, dtype=float)
+            above = shared.sum(axis=1)
             below = sizes + own.sum() - above
         else:
-            sizes, above = np.sqrt(rows.astype(float).power(2).sum(axis=1)), shared @ own.data
+            sizes = np.sqrt(rows.astype(float).power(2).sum(axis=1))
+            above = shared @ own.data
             below = sizes * np.linalg.norm(own.data) if measure == "cosine" else np.ones(len(sizes))
         return above / np.where((sizes > 0) & (own.nnz > 0), below, np.nan)
 
@@ -78,7 +80,8 @@ class FeatureVectors(WordVectors):
 
     def why_similar(self, first: str, second: str) -> "pd.DataFrame":
         """The shared frames, with each one's `part` of the cosine. The parts add up to it."""
-        a, b = self.features(first), self.features(second)
+        a = self.features(first)
+        b = self.features(second)
         table = a.merge(b, on="frame", suffixes=("_first", "_second"))
         table["product"] = table["weight_first"].astype(float) * table["weight_second"]
         table = table[table["product"] > 0]
@@ -98,10 +101,8 @@ class FeatureVectors(WordVectors):
         rows = np.flatnonzero(np.diff(self.vectors.indptr))[: min(check_count(words), _MOST_CLUSTERED)]
         if len(rows) < 2:
             raise SemtorchError("Classes take two words that have frames. Lower data.min_count, or use more text.")
-        normalized, count = (
-            self.normalized[rows],
-            max(2, round(len(rows) ** 0.5)) if count is None else check_count(count),
-        )
+        normalized = self.normalized[rows]
+        count = max(2, round(len(rows) ** 0.5)) if count is None else check_count(count)
         chords = np.sqrt(squareform((2 - 2 * (normalized @ normalized.T).toarray()).clip(min=0), checks=False))
         labels = pd.factorize(hierarchy.fcluster(hierarchy.ward(chords), count, "maxclust"))[0] + 1
         typical = {}

@@ -31,8 +31,10 @@ def write_vector(word: str, frames: Iterable[tuple[str, float]], notation: str) 
         raise SemtorchError(f"There is no notation {notation}. Choose one of: {', '.join(NOTATIONS)}.")
     terms = []
     for frame, weight in frames:
-        parts, number = frame.split(" "), f"{weight:.0f}" if float(weight).is_integer() else f"{weight:.2f}"
-        left, right = parts[: parts.index(WILDCARD)], parts[parts.index(WILDCARD) + 1 :]
+        parts = frame.split(" ")
+        number = f"{weight:.0f}" if float(weight).is_integer() else f"{weight:.2f}"
+        left = parts[: parts.index(WILDCARD)]
+        right = parts[parts.index(WILDCARD) + 1 :]
         if notation == "link-grammar":
             terms.append(f"[{' & '.join([*(f'{w}-' for w in left), *(f'{w}+' for w in right)])}]{number}")
         else:

@@ -33,7 +33,8 @@ def _read_text(path: Path, encoding: str) -> dict[str, np.ndarray]:
         first = next(lines, (1, ""))
         head = first[1].split(" ")
         has_header = len(head) == 2 and all(part.isdecimal() for part in head)
-        dim, read = int(head[1]) if has_header else len(head) - 1, 0
+        dim = int(head[1]) if has_header else len(head) - 1
+        read = 0
         for number, line in lines if has_header else chain([first], lines):
             word, *numbers = line.rsplit(" ", dim)
             try:
@@ -50,7 +51,8 @@ def _read_text(path: Path, encoding: str) -> dict[str, np.ndarray]:
 
 def _read_binary(path: Path, encoding: str) -> dict[str, np.ndarray]:
     with open_binary(path) as stream:
-        head, content = stream.readline(100), stream.read()
+        head = stream.readline(100)
+        content = stream.read()
     rows: dict[str, np.ndarray] = {}
     start = 0
     try:

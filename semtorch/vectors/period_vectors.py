@@ -39,14 +39,13 @@ class PeriodVectors:
     ) -> "PeriodVectors":
         """From each period's word indices and their vectors."""
         offsets = np.cumsum([0, *(len(indices) for indices, _ in parts)])
-        indices, tables = (
-            np.concatenate([indices for indices, _ in parts]).astype(np.int32),
-            [rows for _, rows in parts],
-        )
+        indices = np.concatenate([indices for indices, _ in parts]).astype(np.int32)
+        tables = [rows for _, rows in parts]
         table = sparse.vstack(tables, "csr") if sparse.issparse(tables[0]) else np.concatenate(tables, dtype=np.float32)
         order = np.lexsort((indices, np.repeat(np.arange(len(parts)), np.diff(offsets))))
         if (np.diff(order) < 0).any():
-            indices, table = indices[order], table[order]
+            indices = indices[order]
+            table = table[order]
         return cls(words, periods, counts, offsets, indices, table)
 
     @property
@@ -78,9 +77,11 @@ class PeriodVectors:
 
     def pooled(self, most_words: int | None = None) -> WordVectors:
         """Each word's mean over all periods, by count. `most_words` keeps to the most frequent."""
-        size, counts = min(most_words or len(self.words), len(self.words)), self.row_counts()
+        size = min(most_words or len(self.words), len(self.words))
+        counts = self.row_counts()
         rows = np.flatnonzero(self.row_words < size)
-        words, weights = self.row_words[rows], np.ones(len(rows)) if counts is None else counts[rows]
+        words = self.row_words[rows]
+        weights = np.ones(len(rows)) if counts is None else counts[rows]
         shares = (weights / np.bincount(words, weights)[words]).astype(np.float32)
         table = sparse.csr_array((shares, (words, rows)), (size, len(self.row_words))) @ self.table
         return WordVectors(self.words[:size], table, tokenizer=self.tokenizer)
@@ -94,8 +95,10 @@ class PeriodVectors:
         counts: sparse.csr_array,
     ) -> "PeriodVectors":
         """Merge or drop periods: each new row is the mean of its old ones, by count. An index of -1 drops."""
-        period, word = new_period[self.row_periods()].astype(np.int64), new_word[self.row_words]
-        kept, weights = np.flatnonzero((period >= 0) & (word >= 0)), np.asarray(self.row_counts(), np.float32)
+        period = new_period[self.row_periods()].astype(np.int64)
+        word = new_word[self.row_words]
+        kept = np.flatnonzero((period >= 0) & (word >= 0))
+        weights = np.asarray(self.row_counts(), np.float32)
         cells, cell = np.unique((period * len(words) + word)[kept], return_inverse=True)
         shares = (weights[kept] / np.bincount(cell, weights[kept])[cell]).astype(np.float32)
         table = sparse.csr_array((shares, (cell, kept)), (len(cells), len(word))) @ self.table
@@ -137,7 +140,8 @@ class PeriodVectors:
             return loaded
 
         words = read_json(folder / "words.json")
-        offsets, rows = read_array(folder / "row_offsets.npy"), read_array(folder / "row_words.npy")
+        offsets = read_array(folder / "row_offsets.npy")
+        rows = read_array(folder / "row_words.npy")
         counts = matrix("counts", (len(periods), len(words))) if part["counts"] else None
         is_dense = part["layout"] == "dense"
         table = read_array(folder / "table.npy") if is_dense else matrix("table", (len(rows), part["dim"]))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-_SCORES_AT_ONCE, _QUERIES_AT_ONCE = 1 << 21, 1024
+_SCORES_AT_ONCE = 1 << 21
+_QUERIES_AT_ONCE = 1024
 
 
 def normalize_rows(vectors: Any) -> Any:
@@ -43,7 +44,8 @@ def nearest(
     """
     excluded = np.zeros((queries.shape[0], 0), int) if excluded is None else excluded
     wanted = min(count + excluded.shape[1], normalized.shape[0])
-    rows, cosines = np.empty((len(excluded), wanted), np.int64), np.empty((len(excluded), wanted), np.float32)
+    rows = np.empty((len(excluded), wanted), np.int64)
+    cosines = np.empty((len(excluded), wanted), np.float32)
     # Sparse queries become dense, so fewer fit in memory.
     batch = max(1, min(_QUERIES_AT_ONCE, 8 * _SCORES_AT_ONCE // max(normalized.shape[1], 4 * wanted)))
     for start in range(0, len(rows) if wanted else 0, batch):
@@ -61,8 +63,12 @@ def _best(queries: np.ndarray, normalized: Any, count: int) -> tuple[np.ndarray,
 
     The bar is the `count`th largest among the maxima of some groups of rows, so at least that many reach it.
     """
-    groups, size, columns = 4 * count, len(queries), np.ascontiguousarray(queries.T)
-    tile, cells, values = groups * max(1, _SCORES_AT_ONCE // (groups * size)), [], []
+    groups = 4 * count
+    size = len(queries)
+    columns = np.ascontiguousarray(queries.T)
+    tile = groups * max(1, _SCORES_AT_ONCE // (groups * size))
+    cells = []
+    values = []
     buffer = np.empty((min(tile, normalized.shape[0]), size), columns.dtype)
     for start in range(0, normalized.shape[0], tile):
         part = normalized[start : start + tile]
@@ -73,7 +79,8 @@ def _best(queries: np.ndarray, normalized: Any, count: int) -> tuple[np.ndarray,
         cells.append(above + start * size)
         values.append(scores.ravel()[above])
         np.maximum.at(maxima.ravel(), above % maxima.size, values[-1])
-    (row, query), score = np.divmod(np.concatenate(cells), size), np.concatenate(values)
+    row, query = np.divmod(np.concatenate(cells), size)
+    score = np.concatenate(values)
     kept = np.flatnonzero(score >= np.sort(maxima.T)[:, -count][query])
     kept = kept[np.argsort(4.0 * query[kept] - score[kept], kind="stable")]  # cosines span less than 4
     best = kept[np.searchsorted(query[kept], np.arange(size))[:, None] + np.arange(count)]

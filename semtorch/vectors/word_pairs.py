@@ -21,7 +21,8 @@ def metric_of(items: pd.DataFrame) -> str:
 
 def score_periods(periods: Iterable[WordVectors], items: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each period, and one for each item that a period covers."""
-    rows, details = [], []
+    rows = []
+    details = []
     for vectors in periods:
         value, scored = score_items(vectors, items)
         coverage = len(scored) / len(items)
@@ -43,14 +44,16 @@ def score_items(vectors: WordVectors, items: pd.DataFrame) -> tuple[float, pd.Da
     rows = np.array([-1 if (row := vectors.find(word)) is None else row for word in distinct], np.int64)[codes]
     known = (rows.reshape(words.shape) >= 0).all(axis=1)
     rows = rows.reshape(words.shape)[known]
-    normalized, scored = vectors.normalized, items[known].copy()
+    normalized = vectors.normalized
+    scored = items[known].copy()
     if "score" in items:
         scored["cosine"] = row_products(normalized[rows[:, 0]], normalized[rows[:, 1]])
         enough = len(scored) > 2 and scored["score"].nunique() > 1 and scored["cosine"].nunique() > 1
         return scored[["score", "cosine"]].corr("spearman").iloc[0, 1] if enough else math.nan, scored
     queries = normalized[rows[:, 1]] - normalized[rows[:, 0]] + normalized[rows[:, 2]]
     best = nearest(queries, normalized, 1, rows[:, :3])[0][:, 0]
-    scored["answer"], scored["correct"] = [vectors.index_to_key[row] for row in best], best == rows[:, 3]
+    scored["answer"] = [vectors.index_to_key[row] for row in best]
+    scored["correct"] = best == rows[:, 3]
     return scored["correct"].mean(), scored
 
 
@@ -60,7 +63,8 @@ def read_items(path: Path) -> pd.DataFrame:
     if score_column(lines, path) is not None:
         pairs = [(*words, score) for _, words, score in scored_rows(lines, 2, path)]
         return pd.DataFrame(pairs, columns=["word1", "word2", "score"]).dropna(ignore_index=True)
-    questions, section = [], ""
+    questions = []
+    section = ""
     for number, cells in lines:
         if cells[0].startswith(":"):
             section = " ".join(cells).strip(": ")

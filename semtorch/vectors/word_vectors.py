@@ -32,7 +32,10 @@ class WordVectors:
         uses: Mapping[str, int] | None = None,
         tokenizer: Tokenizer | None = None,
     ) -> None:
-        self.index_to_key, self.vectors, self.period, self.tokenizer = words, vectors, period, tokenizer or Tokenizer()
+        self.index_to_key = words
+        self.vectors = vectors
+        self.period = period
+        self.tokenizer = tokenizer or Tokenizer()
         self.key_to_index = {word: index for index, word in enumerate(words)}
         self.uses = uses or {}  # in this period, also of words that are too rare in it for a vector
 
@@ -86,7 +89,9 @@ class WordVectors:
         self, positive: Term | Sequence[Term] = (), negative: Term | Sequence[Term] = (), topn: int = 10
     ) -> list[tuple[str, float]]:
         """The nearest words to the sum of `positive` less `negative` (words or vectors), with their cosines."""
-        query, named, terms = np.zeros(self.vector_size, np.float32), [], 0
+        query = np.zeros(self.vector_size, np.float32)
+        named = []
+        terms = 0
         for sign, side in ((1, positive), (-1, negative)):
             for term in [side] if isinstance(side, str | np.ndarray) else side:
                 if isinstance(term, str):

@@ -35,13 +35,15 @@ def find_flags(corpus: Corpus, words: np.ndarray, sides: np.ndarray) -> list[str
         flags[slot].append(f"name ({capitals[slot, side]} of {inner[slot, side]} uses capitalised)")
     share = together / uses.clip(min=1)[:, None, None, :]  # (words, side of the partner, left or right, side counted)
     for side in (0, 1):
-        here, there = share[:, side, :, side], share[:, side, :, 1 - side]
+        here = share[:, side, :, side]
+        there = share[:, side, :, 1 - side]
         for slot, right in np.argwhere((here >= _MOST) & (here - there >= _GAP)):
             pair = [corpus.words[partners[slot, side, right]], corpus.words[words[slot]]][:: -1 if right else 1]
             flags[slot].append(
                 f'phrase "{" ".join(pair)}" ({together[slot, side, right, side]} of {uses[slot, side]} uses)'
             )
-    most, documents = top_documents.sum(2), (top_documents > 0).sum(2)
+    most = top_documents.sum(2)
+    documents = (top_documents > 0).sum(2)
     for slot in np.flatnonzero((most > _MOST * uses).any(1)):
         side = int((most[slot] / uses[slot].clip(min=1)).argmax())
         flags[slot].append(f"few documents ({most[slot, side]} of {uses[slot, side]} uses in {documents[slot, side]})")
@@ -62,14 +64,14 @@ def _tally(
 ) -> tuple[np.ndarray, ...]:
     """Counts by (word, side). The first pass votes for a majority neighbour (Boyer and Moore), the second counts it."""
     slots = side_of.shape[1]
-    uses, inner, capitals = (
-        np.zeros((slots, 2), np.int64),
-        np.zeros((slots, 2), np.int64),
-        np.zeros((slots, 2), np.int64),
-    )
+    uses = np.zeros((slots, 2), np.int64)
+    inner = np.zeros((slots, 2), np.int64)
+    capitals = np.zeros((slots, 2), np.int64)
     top_documents = np.zeros((slots, 2, _FEW_DOCUMENTS), np.int64)
-    partners, votes = np.full((slots, 2, 2), -2, np.int32), np.zeros((slots, 2, 2), np.int32)
-    together, in_document = np.zeros((slots, 2, 2, 2), np.int64), np.zeros(slots, np.int64)
+    partners = np.full((slots, 2, 2), -2, np.int32)
+    votes = np.zeros((slots, 2, 2), np.int32)
+    together = np.zeros((slots, 2, 2, 2), np.int64)
+    in_document = np.zeros(slots, np.int64)
     for voting in (True, False):
         sentence = 0
         for document, period in enumerate(document_period):
@@ -82,7 +84,9 @@ def _tally(
                     continue
                 while sentence_offsets[sentence + 1] <= position:
                     sentence += 1
-                side, start, stop = side_of[period, slot], sentence_offsets[sentence], sentence_offsets[sentence + 1]
+                side = side_of[period, slot]
+                start = sentence_offsets[sentence]
+                stop = sentence_offsets[sentence + 1]
                 for right in range(2):
                     near = position - 1 + 2 * right
                     partner = word_of_type[tokens[near]] if start <= near < stop else -1
@@ -105,8 +109,11 @@ def _tally(
                     word = word_of_type[tokens[position]]
                     slot = slot_of_word[word] if word >= 0 else -1
                     if slot >= 0 and in_document[slot]:
-                        side, count, in_document[slot] = side_of[period, slot], in_document[slot], 0
+                        side = side_of[period, slot]
+                        count = in_document[slot]
+                        in_document[slot] = 0
                         for rank in range(_FEW_DOCUMENTS):
                             held = top_documents[slot, side, rank]
-                            top_documents[slot, side, rank], count = max(held, count), min(held, count)
+                            top_documents[slot, side, rank] = max(held, count)
+                            count = min(held, count)
     return uses, inner, capitals, top_documents, partners, together

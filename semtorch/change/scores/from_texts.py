@@ -57,7 +57,8 @@ class TextScorer:
             self._words = words
             self._evidence, self._usage, self._space = self._assess(words, distances=True)
             self._evidence.table["flags"] = find_flags(self.corpus, words, self._evidence.sides)
-        evidence, (topic, typicality) = self._evidence, self._usage
+        evidence = self._evidence
+        topic, typicality = self._usage
         # The model's vectors know nothing of strata, so they are left out where the user asks for those.
         own = [vector_distances(vectors, words, evidence.sides)] if self.settings.within is None else []
         table["change"] = combine(evidence.frequency, [*own, topic], typicality)

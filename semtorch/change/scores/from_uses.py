@@ -32,8 +32,11 @@ _LEAST_SAMPLED_USES = 5  # on each side of a comparison
 
 def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer) -> Changes:
     """The changes and the senses of a corpus's sampled uses."""
-    corpus, settings, design = scorer.corpus, scorer.settings, scorer.design
-    senses, documents = cluster_senses(usages, scorer.compute.seed), usages.uses["document"].to_numpy()
+    corpus = scorer.corpus
+    settings = scorer.settings
+    design = scorer.design
+    senses = cluster_senses(usages, scorer.compute.seed)
+    documents = usages.uses["document"].to_numpy()
     table = scored_words(vectors, settings.min_count)
     summary: dict[str, Any] = {}
     if len(table):
@@ -41,10 +44,12 @@ def score_contextual(usages: Usages, vectors: PeriodVectors, scorer: TextScorer)
         compared = usages.normalized
         if design.strata is not None:
             compared = centre_strata(compared, usages.uses["word"].to_numpy(), design.strata[documents])
-        timeline, asked = timeline_of(corpus), scorer.are_asked(words)
+        timeline = timeline_of(corpus)
+        asked = scorer.are_asked(words)
         assessed = _assess(usages, compared, words, design.all_units, timeline, settings, scorer.compute)
         evidence = conclude(assessed, design.units, timeline, asked & settings.test, design.explain())
-        table, summary = _with_scores(table, usages, compared, senses, evidence), evidence.summary
+        table = _with_scores(table, usages, compared, senses, evidence)
+        summary = evidence.summary
         table["flags"] = find_flags(corpus, words, evidence.sides)
     store = corpus.store
     dates = pd.DataFrame(
@@ -85,12 +90,15 @@ def score_usages(
     )
     if min(word.min(), period.min(), keys.min()) < 0:
         raise SemtorchError("Some uses have no word, period or unit. Leave those out.")
-    names, labels = list(map(str, names)), list(map(str, labels))
+    names = list(map(str, names))
+    labels = list(map(str, labels))
     usages = Usages(pd.DataFrame({"word": word, "period": period, "document": np.arange(len(word))}), vectors)
     means = usages.period_means(names, labels, sparse.csr_array((np.ones(len(word), np.int64), (period, word))))
     timeline = Timeline(labels, np.arange(len(labels), dtype=float) if ordered else None)
-    settings, compute = ChangeSettings(min_count=min_count, numbers=True), Compute.of(JobSettings(seed=seed))
-    all_units, table = [make_units(period, keys, None, "units", seed)], scored_words(means, min_count)
+    settings = ChangeSettings(min_count=min_count, numbers=True)
+    compute = Compute.of(JobSettings(seed=seed))
+    all_units = [make_units(period, keys, None, "units", seed)]
+    table = scored_words(means, min_count)
     if len(table):
         assessed = _assess(usages, usages.normalized, table.index.to_numpy(), all_units, timeline, settings, compute)
         table = _with_scores(
@@ -132,7 +140,8 @@ def _with_scores(
     table: pd.DataFrame, usages: Usages, vectors: np.ndarray, senses: np.ndarray | None, evidence: Evidence
 ) -> pd.DataFrame:
     """The distances across each word's strongest contrast, and the test's columns."""
-    words, slot = len(table), table.index.get_indexer(usages.uses["word"])
+    words = len(table)
+    slot = table.index.get_indexer(usages.uses["word"])
     side = (evidence.sides[slot, usages.uses["period"]] > 0).astype(np.int64)
     sums, counts = sum_by_unit(vectors, slot, words, side, 2)
     first, second = sums / np.where(counts > 0, counts, np.nan)[:, :, None]

@@ -25,7 +25,8 @@ class Changes(NamedTuple):
 def score_vectors(vectors: PeriodVectors, settings: ChangeSettings) -> Changes:
     """Without the texts, and so without a test."""
     table = scored_words(vectors, settings.min_count)
-    words, periods = table.index.to_numpy(copy=True), np.array(vectors.periods, object)
+    words = table.index.to_numpy(copy=True)
+    periods = np.array(vectors.periods, object)
     sides = (table[["last_period"]].to_numpy() == periods).astype(np.int8) - (
         table[["first_period"]].to_numpy() == periods
     )
@@ -46,7 +47,9 @@ def vector_distances(vectors: PeriodVectors, words: np.ndarray, sides: np.ndarra
     slot = np.full(len(vectors.words), -1)
     slot[words] = np.arange(len(words))
     rows = np.flatnonzero(slot[vectors.row_words] >= 0)
-    slots, periods, counts = slot[vectors.row_words[rows]], vectors.row_periods()[rows], vectors.row_counts()
+    slots = slot[vectors.row_words[rows]]
+    periods = vectors.row_periods()[rows]
+    counts = vectors.row_counts()
     normalized = normalize_rows(vectors.table[rows])
     if not vectors.is_sparse and len(words) >= LEAST_PEERS:
         for part in np.split(normalized, np.flatnonzero(np.diff(periods)) + 1):

@@ -13,7 +13,9 @@ _MOST_SENSES = 6
 _LEAST_SILHOUETTE = 0.08  # below this the uses are one cloud, and one sense
 _LEAST_USES = 10  # for each sense tried
 _EXAMPLES = 3
-_ABSENT, _PRESENT, _SURE = 0.05, 0.15, 0.01  # shares of a period's uses, and a p-value
+_ABSENT = 0.05  # of a period's uses
+_PRESENT = 0.15
+_SURE = 0.01  # a p-value
 
 
 def cluster_senses(usages: Usages, seed: int) -> np.ndarray:
@@ -23,13 +25,15 @@ def cluster_senses(usages: Usages, seed: int) -> np.ndarray:
 
     senses = np.zeros(len(usages.uses), np.int64)
     for rows in usages.uses.groupby("word").indices.values():
-        best, units = _LEAST_SILHOUETTE, usages.normalized[rows]
+        best = _LEAST_SILHOUETTE
+        units = usages.normalized[rows]
         for count in range(2, min(_MOST_SENSES, len(rows) // _LEAST_USES) + 1):
             with warnings.catch_warnings(action="ignore"):  # repeated sentences can make fewer points than clusters
                 labels = KMeans(count, n_init=3, random_state=seed % 2**32).fit_predict(units)
             quality = silhouette_score(units, labels, sample_size=2000, random_state=0) if np.ptp(labels) else 0
             if quality > best:
-                best, senses[rows] = quality, np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+                best = quality
+                senses[rows] = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
     return senses
 
 
@@ -40,7 +44,8 @@ def sense_table(
 
     `dates` has each use's `day` and its `date` in words; it is None for groups, in which no sense comes first.
     """
-    uses, rows = usages.uses, []
+    uses = usages.uses
+    rows = []
     totals = uses.groupby(["word", "period"]).size()
     for (word, sense), members in sorted(uses.assign(sense=senses).groupby(["word", "sense"]).indices.items()):
         shares = (

@@ -11,17 +11,19 @@ _RIDGE = 0.05
 
 def usage_distances(usages: UnitSums, metric: Tensor, unit_sides: np.ndarray, choice: np.ndarray) -> np.ndarray:
     """(2, words): the shift of topic and the shift in typicality across each word's contrast, a row of `unit_sides`."""
-    sums, counts, metric = torch.from_numpy(usages.sums), torch.from_numpy(usages.counts), metric.cpu()
-    total, total_count = sums.sum(0), counts.sum(0)
+    sums = torch.from_numpy(usages.sums)
+    counts = torch.from_numpy(usages.counts)
+    metric = metric.cpu()
+    total = sums.sum(0)
+    total_count = counts.sum(0)
     result = np.full((2, len(choice)), np.nan)
     for contrast in np.unique(choice):
         side = torch.from_numpy(unit_sides[contrast]).float()
-        inside, inside_count = (side @ sums.flatten(1)).view_as(total), side @ counts
+        inside = (side @ sums.flatten(1)).view_as(total)
+        inside_count = side @ counts
         both = (inside_count > 0) & (inside_count < total_count)
-        first, second = (
-            (total - inside)[both] / (total_count - inside_count)[both, None],
-            inside[both] / inside_count[both, None],
-        )
+        first = (total - inside)[both] / (total_count - inside_count)[both, None]
+        second = inside[both] / inside_count[both, None]
         shift, mean = _own_shift(first[:, :TOPIC_DIM], second[:, :TOPIC_DIM])
         topic = shift.square().sum(1) / mean.square().sum(1)
         shift, mean = _own_shift(first @ metric, second @ metric)
@@ -33,7 +35,8 @@ def usage_distances(usages: UnitSums, metric: Tensor, unit_sides: np.ndarray, ch
 
 def _own_shift(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
     """Each word's shift, less what the other words' shifts predict for a word in its place; and that place."""
-    mean, shift = ((first + second) / 2).double(), (second - first).double()
+    mean = ((first + second) / 2).double()
+    shift = (second - first).double()
     dim = mean.shape[1]
     if len(mean) < 4 * dim:
         return shift, mean

@@ -8,7 +8,8 @@ import pandas as pd
 
 LEAST_PEERS = 101
 # Where the peers hardly move at all, a shift that is tiny in itself must not come out as large.
-_SMALL_DISTANCE, _SMALL_TYPICALITY = 0.05, 0.03
+_SMALL_DISTANCE = 0.05
+_SMALL_TYPICALITY = 0.03
 _MAD_TO_SD = 1.4826
 _UNUSUAL_TYPICALITY = 1.7  # standard deviations; below that it is mostly noise
 
@@ -17,7 +18,8 @@ def z_scores_among_peers(values: np.ndarray, frequency: np.ndarray, least_spread
     """Robust standard deviations above the median of the words nearest in frequency."""
     known = np.flatnonzero(np.isfinite(values))
     order = known[np.argsort(frequency[known], kind="stable")]
-    series, peers = pd.Series(values[order]), max(LEAST_PEERS, len(order) // 15)
+    series = pd.Series(values[order])
+    peers = max(LEAST_PEERS, len(order) // 15)
     excess = series - series.rolling(peers, center=True, min_periods=1).median()
     spread = excess.abs().rolling(2 * peers, center=True, min_periods=1).median() * _MAD_TO_SD
     result = np.full(len(values), np.nan)

@@ -14,11 +14,14 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.dates.spellings import Precision
 from semtorch.vectors.search import normalize_rows, row_products
 
-_PAIRS, _LEAST_PAIRS = 1500, 10
-_PROFILE_TOKENS, _PROFILE_DIM = 500, 1024
+_PAIRS = 1500
+_LEAST_PAIRS = 10
+_PROFILE_TOKENS = 500
+_PROFILE_DIM = 1024
 _LEAST_Z = 4.0  # a table may have dozens of columns
 _BEYOND_TIME = 0.5  # the share of a likeness that nearness in time must leave unexplained
-_LAG_MARGIN, _LEAP_DAYS = 0.1, 2
+_LAG_MARGIN = 0.1
+_LEAP_DAYS = 2
 _SEED = 0  # what is found belongs to the corpus, and must not come and go with a run's seed
 _TRIES = 6
 _PERMUTATIONS = 40
@@ -29,7 +32,8 @@ class Dependence:
     """Every array has an entry for each of `corpus.documents()`. A `values` array holds codes from 0."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.corpus, self.documents = corpus, corpus.documents()
+        self.corpus = corpus
+        self.documents = corpus.documents()
         store = corpus.store
         self.period = corpus.document_period[self.documents].astype(np.int64)
         self.sizes = np.diff(store.document_offsets)[self.documents]
@@ -104,7 +108,9 @@ class Dependence:
         tokens = sparse.csr_array((self.sizes.astype(float), (values, self.period)))
         periods = np.arange(tokens.shape[1])
         codes = periods[:, None].astype(float) if self.corpus.ordered else np.eye(len(periods))
-        squares, sums, totals = tokens.sum(axis=0) @ np.square(codes).sum(axis=1), tokens @ codes, tokens.sum(axis=1)
+        squares = tokens.sum(axis=0) @ np.square(codes).sum(axis=1)
+        sums = tokens @ codes
+        totals = tokens.sum(axis=1)
         within = squares - (np.square(sums).sum(axis=1) / totals.clip(min=1)).sum()
         return within / (squares - np.square(sums.sum(axis=0)).sum() / totals.sum())
 
@@ -129,7 +135,8 @@ class Dependence:
     def _draw(self, keys: np.ndarray, low: np.ndarray, high: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """For each range of keys, a random document in it, or -1."""
         order = self._order[np.argsort(keys[self._order], kind="stable")]
-        start, stop = np.searchsorted(keys[order], low), np.searchsorted(keys[order], high, "right")
+        start = np.searchsorted(keys[order], low)
+        stop = np.searchsorted(keys[order], high, "right")
         places = start + (random.random(np.shape(start)) * (stop - start)).astype(int)
         return np.where(stop > start, order.take(places, mode="clip"), -1)
 
@@ -140,7 +147,8 @@ class Dependence:
         stretch = self.period * _DAYS_APART * (self.corpus.spans is None)
         lag = self.day[second] - self.day[first]
         direction = np.repeat([1, -1], _TRIES)[:, None]
-        middle, margin = stretch[second] + self.day[first] + direction * lag, _LAG_MARGIN * np.abs(lag) + _LEAP_DAYS
+        middle = stretch[second] + self.day[first] + direction * lag
+        margin = _LAG_MARGIN * np.abs(lag) + _LEAP_DAYS
         drawn = self._draw(stretch + self.day, middle - margin, middle + margin, random)
         usable = (drawn >= 0) & (values[drawn] != values[first]) & (apart[drawn] != apart[first])
         return np.where(usable.any(axis=0), drawn[usable.argmax(axis=0), np.arange(len(first))], -1)
@@ -158,7 +166,8 @@ class Dependence:
         return self._loss_per_lag(first, second) * self._lag(first, second).mean()
 
     def _gap(self, alike: tuple[np.ndarray, np.ndarray], others: tuple[np.ndarray, np.ndarray]) -> float:
-        means, variance = [], 0.0
+        means = []
+        variance = 0.0
         for first, second in (alike, others):
             # A small corpus has few pairs, which are drawn again and again.
             times = np.unique(np.sort([first, second], axis=0), axis=1, return_counts=True)[1]
@@ -182,8 +191,10 @@ class Dependence:
 
     def _profiles(self, chosen: np.ndarray) -> np.ndarray:
         """Pearson residuals of words from all over each document, with the vocabulary folded into a short vector."""
-        store, sizes = self.corpus.store, self.sizes[chosen, None]
-        steps, taken = np.arange(_PROFILE_TOKENS), np.minimum(sizes, _PROFILE_TOKENS)
+        store = self.corpus.store
+        sizes = self.sizes[chosen, None]
+        steps = np.arange(_PROFILE_TOKENS)
+        taken = np.minimum(sizes, _PROFILE_TOKENS)
         positions = store.document_offsets[self.documents[chosen], None] + steps * sizes // taken
         words = self.corpus.word_of_type[np.asarray(store.tokens).take(positions, mode="clip")]
         cells = (np.arange(len(chosen))[:, None] * _PROFILE_DIM + words % _PROFILE_DIM)[(steps < taken) & (words >= 0)]

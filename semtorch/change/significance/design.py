@@ -19,7 +19,8 @@ from semtorch.settings import ChangeSettings
 
 _PLENTY = 40  # finer units than these would add little power
 _RUNS = 48
-_PERMUTATIONS_PER_WORD, _ENOUGH_PERMUTATIONS = 20, 20_000  # a lone word needs p <= .05 / words
+_PERMUTATIONS_PER_WORD = 20  # a lone word needs p <= .05 / words
+_ENOUGH_PERMUTATIONS = 20_000
 _LEAST_SPANNING = 0.2
 _MOST_INFLATION = 1.4
 _MOST_TIES = 4
@@ -37,7 +38,8 @@ class Grouping(NamedTuple):
         return plain.get(self.kind) or f"{'blocks' if self.kind == 'time' else 'values'} of {self.name}"
 
 
-DOCUMENTS, RUNS = Grouping("documents"), Grouping("runs")
+DOCUMENTS = Grouping("documents")
+RUNS = Grouping("runs")
 
 
 @dataclass
@@ -77,8 +79,10 @@ class Design:
         return self.all_units[0]
 
     def units_by(self, grouping: Grouping) -> Units:
-        corpus, keys = self.corpus, keys_of(self.corpus, grouping)
-        description, documents = str(grouping), corpus.documents()
+        corpus = self.corpus
+        keys = keys_of(self.corpus, grouping)
+        description = str(grouping)
+        documents = corpus.documents()
         if grouping.kind == "column" and Dependence(corpus).spanning_share(keys) < _LEAST_SPANNING:
             return make_clusters(corpus.document_period, keys, self.strata, description, self.seed)
         order = corpus.content_hashes(documents, self.seed) if grouping == DOCUMENTS else None
@@ -100,12 +104,15 @@ class Design:
 
 def keys_of(corpus: Corpus, grouping: Grouping) -> np.ndarray:
     """A code from 0 for each of `corpus.documents()`."""
-    store, documents = corpus.store, corpus.documents()
+    store = corpus.store
+    documents = corpus.documents()
     if grouping == DOCUMENTS:
         return np.arange(len(documents))
     if grouping == RUNS:
-        sizes, periods = np.diff(store.document_offsets)[documents], corpus.document_period[documents]
-        totals, before = np.bincount(periods, sizes), pd.Series(sizes).groupby(periods).cumsum().to_numpy() - sizes
+        sizes = np.diff(store.document_offsets)[documents]
+        periods = corpus.document_period[documents]
+        totals = np.bincount(periods, sizes)
+        before = pd.Series(sizes).groupby(periods).cumsum().to_numpy() - sizes
         runs = np.ceil(totals / totals.sum() * _RUNS).clip(min=4)
         return ((runs.cumsum() - runs)[periods] + (before + sizes / 2) * runs[periods] // totals[periods]).astype(int)
     if grouping.kind == "time":
@@ -119,7 +126,8 @@ def keys_of(corpus: Corpus, grouping: Grouping) -> np.ndarray:
 
 def plan_test(corpus: Corpus, settings: ChangeSettings, seed: int) -> Design:
     """It depends on the corpus alone, and not on which words are asked about."""
-    dependence, within = Dependence(corpus), [] if settings.within is None else [settings.within]
+    dependence = Dependence(corpus)
+    within = [] if settings.within is None else [settings.within]
     design = Design(corpus, seed, [DOCUMENTS], within)
     if design.strata is not None and len(corpus.periods) > 1:
         _check_strata(corpus, design.strata, within[0])
@@ -161,7 +169,8 @@ def _blocks_of_time(corpus: Corpus) -> list[Grouping]:
 
 def _by_time(design: Design, words: int) -> Grouping:
     """The coarsest blocks of time that are plentiful; documents, if all are too few."""
-    corpus, chosen = design.corpus, DOCUMENTS
+    corpus = design.corpus
+    chosen = DOCUMENTS
     for grouping in reversed(_blocks_of_time(corpus)):
         blocks = design.units_by(grouping)
         # A group that is one unit looks the same under every permutation.
@@ -177,7 +186,8 @@ def _by_time(design: Design, words: int) -> Grouping:
 def _inflation_by(tie: Grouping, grouping: Grouping, design: Design, dependence: Dependence) -> float:
     """How far a test by `grouping` is misled by what the documents of each unit of `tie` share."""
     corpus = design.corpus
-    values, keys = keys_of(corpus, tie), keys_of(corpus, grouping)
+    values = keys_of(corpus, tie)
+    keys = keys_of(corpus, grouping)
     if tie.kind == "column":
         likeness = dependence.likeness_beyond_time(values, keys, _may_name_sources(corpus, tie.name))
     else:
@@ -221,7 +231,8 @@ def _with_ties(design: Design, dependence: Dependence) -> Design:
         stratified = replace(design, within=[*design.within, worst], found=[*design.found, worst])
         assert stratified.strata is not None
         if dependence.spanning_share(stratified.strata[corpus.documents()]) >= _LEAST_SPANNING:
-            design, first = stratified, design.groupings[0]
+            first = design.groupings[0]
+            design = stratified
             # Blocks of time guard against shared news. Without any, documents do better: each lies in one stratum.
             if first.kind in ("time", "runs") and not dependence.likeness_within_periods(keys_of(corpus, first)):
                 design = replace(design, groupings=[DOCUMENTS, first])
@@ -235,7 +246,9 @@ def _with_other_ties(design: Design, dependence: Dependence) -> Design:
 
     Blocks of time always count, even if they are few: news moves a few words far, and hardly shows in the average.
     """
-    corpus, (first, *others), found = design.corpus, design.groupings, design.found
+    corpus = design.corpus
+    first, *others = design.groupings
+    found = design.found
     if dependence.dated and not any(grouping.kind == "time" for grouping in design.groupings):
         others.append(_blocks_of_time(corpus)[0])
     strong = [other for other in others if _inflation_by(other, first, design, dependence) > _MOST_INFLATION]

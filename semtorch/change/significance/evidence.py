@@ -84,14 +84,14 @@ def conclude(
 
     `cause` says why the units are these, where the run chose them for what their documents share.
     """
-    ordered, names = timeline.times is not None, np.array(timeline.periods, object)
-    p, q, choice = (
-        assessed["p_value"].where(asked).to_numpy(),
-        np.full(len(assessed), np.nan),
-        assessed["choice"].to_numpy(),
-    )
+    ordered = timeline.times is not None
+    names = np.array(timeline.periods, object)
+    p = assessed["p_value"].where(asked).to_numpy()
+    q = np.full(len(assessed), np.nan)
+    choice = assessed["choice"].to_numpy()
     q[np.isfinite(p)] = false_discovery_control(p[np.isfinite(p)])
-    significant, note = q <= SIGNIFICANT, _too_few_units(units, ordered, asked.sum()) if asked.any() else None
+    significant = q <= SIGNIFICANT
+    note = _too_few_units(units, ordered, asked.sum()) if asked.any() else None
     if note:
         log.warning("%s", note)
 
@@ -130,7 +130,8 @@ def _excess(parts: Sequence[Residuals], contrasts: np.ndarray) -> np.ndarray | N
 
 
 def _strongest(residuals: np.ndarray, counts: np.ndarray, sides: np.ndarray, min_count: int) -> tuple[np.ndarray, ...]:
-    choices, frequencies = [], []
+    choices = []
+    frequencies = []
     for block in word_blocks(len(counts), max(residuals[0].size, len(sides) * residuals.shape[2])):
         tensors = torch.from_numpy(residuals[block]), torch.from_numpy(counts[block]), torch.from_numpy(sides).float()
         values, inside, outside = contrast_statistics(*tensors)

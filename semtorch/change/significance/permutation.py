@@ -80,13 +80,15 @@ def _statistic(
     varied than the other's, which a plain distance does not. `excess` (words, contrasts) is a distance that the real
     periods owe to chance and a permutation does not, and the real one is shrunk in proportion.
     """
-    rows, total = sides.flatten(0, 1), counts.sum(1, keepdim=True)
+    rows = sides.flatten(0, 1)
+    total = counts.sum(1, keepdim=True)
     own = sums.square().sum(2)
     scale = own.sum(1, keepdim=True).clamp(min=1e-30)
     own /= scale
     inside = counts @ rows.T
     # With residuals that sum to 0, the difference of means weighs a unit inside by n₂/n, and one outside by -n₁/n.
-    within, without = (1 - inside / total).square(), (inside / total).square()
+    within = (1 - inside / total).square()
+    without = (inside / total).square()
     expected = within * (own @ rows.T) + without * (own @ (1 - rows).T)
     alone = within.square() * (own.square() @ rows.T) + without.square() * (own.square() @ (1 - rows).T)
     variance = torch.maximum(expected.square() - alone, 1e-4 * expected.square()).clamp(min=1e-30)
@@ -114,7 +116,8 @@ def permutation_test(
     be scored count, as the real one was. They double for each word until its decision is settled, in a `family` that
     has one false discovery rate and of which these words are a fair sample. With no family, each word goes its own way.
     """
-    device, random = compute.device, np.random.default_rng(compute.seed)
+    device = compute.device
+    random = np.random.default_rng(compute.seed)
     contrasts = torch.from_numpy(make_contrasts(residuals.units.period.max() + 1, ordered)).to(device).float()
     all_sums, all_counts, units = residuals.by_cluster().narrowed()
 
@@ -132,7 +135,9 @@ def permutation_test(
     testable = observed[:, 0].isfinite().cpu().numpy()
     observed -= _TIE * (1 + observed.abs())
     exceeding, permutations = np.zeros((2, len(testable)))
-    active, drawn, batch = np.flatnonzero(testable), 0, max(1, _ROWS_AT_ONCE // len(contrasts))
+    active = np.flatnonzero(testable)
+    drawn = 0
+    batch = max(1, _ROWS_AT_ONCE // len(contrasts))
     shares = (family or len(testable)) / len(testable)
     most = np.clip(2 * shares * len(active) / SIGNIFICANT, 4000, 2_000_000) if family else _PERMUTATIONS_OF_A_LONE_WORD
     while len(active) and drawn < most:
@@ -158,8 +163,6 @@ def _near_the_cutoff(exceeding: np.ndarray, permutations: np.ndarray, shares: fl
         elsewhere = (shares - 1) * max(0, found + errors * np.sqrt(found + 1))
         return SIGNIFICANT * max(1, found + elsewhere) / (shares * len(p))
 
-    low, high = (
-        (np.sqrt(exceeding) - 1.5).clip(min=0) ** 2 / (permutations + 1),
-        (np.sqrt(exceeding + 1) + 1.5) ** 2 / (permutations + 1),
-    )
+    low = (np.sqrt(exceeding) - 1.5).clip(min=0) ** 2 / (permutations + 1)
+    high = (np.sqrt(exceeding + 1) + 1.5) ** 2 / (permutations + 1)
     return (low <= cutoff(low, 3)) & (high >= cutoff((exceeding + 1) / (permutations + 1), -3))

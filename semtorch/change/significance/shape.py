@@ -7,7 +7,9 @@ from torch import Tensor
 
 from semtorch.change.usage.metric import word_blocks
 
-STEP, DRIFT, TEMPORARY = "step", "drift", "temporary"
+STEP = "step"
+DRIFT = "drift"
+TEMPORARY = "temporary"
 _STEP_SHARE = 0.6  # of the differences between periods beyond noise
 _TEMPORARY_MARGIN = 1.2  # two edges fit noise better than one
 _INTERVAL = 7.35  # the 95% point of the likelihood ratio for a change point (Siegmund 1988)
@@ -22,7 +24,8 @@ def find_shapes(
     `residuals` is (words, units, dim) and `counts` (words, units). Periods are indices; `times` places them.
     """
     floats = residuals[0].size + _MOST_EDGES**2
-    periods, clock = torch.from_numpy(unit_period), torch.from_numpy(times)
+    periods = torch.from_numpy(unit_period)
+    clock = torch.from_numpy(times)
     parts = [
         _shapes(torch.from_numpy(residuals[block]), torch.from_numpy(counts[block]), periods, clock, min_count)
         for block in word_blocks(len(counts), floats)
@@ -31,10 +34,13 @@ def find_shapes(
 
 
 def _shapes(residuals: Tensor, counts: Tensor, unit_period: Tensor, times: Tensor, min_count: int) -> pd.DataFrame:
-    words, periods = torch.arange(len(counts)), len(times)
+    words = torch.arange(len(counts))
+    periods = len(times)
     sums = residuals.new_zeros(len(counts), periods, residuals.shape[2]).index_add_(1, unit_period, residuals)
     uses = counts.new_zeros(len(counts), periods).index_add_(1, unit_period, counts)
-    total, sums_before, uses_before = uses.sum(1, keepdim=True), sums.cumsum(1) - sums, uses.cumsum(1) - uses
+    total = uses.sum(1, keepdim=True)
+    sums_before = sums.cumsum(1) - sums
+    uses_before = uses.cumsum(1) - uses
 
     def explained(squares: Tensor, inside: Tensor) -> Tensor:
         """The sum of squares that a difference between these uses and the rest accounts for."""
@@ -56,12 +62,15 @@ def _shapes(residuals: Tensor, counts: Tensor, unit_period: Tensor, times: Tenso
     stretch_uses = (edge_uses[:, None] - edge_uses[:, :, None]) * inner
     gaps = torch.cdist(sums_before[:, edges], sums_before[:, edges]).square()
     temporary, stretch = explained(gaps.flatten(1), stretch_uses.flatten(1)).max(1)
-    by_period, period = sums.square().sum(2) / uses.clamp(min=1), torch.arange(periods)
+    by_period = sums.square().sum(2) / uses.clamp(min=1)
+    period = torch.arange(periods)
     in_stretch = (period >= edges[stretch // len(edges), None]) & (period < edges[stretch % len(edges), None])
 
     # Noise shows in the units of one period. With one unit a period, it is whatever the step leaves.
-    between, scatter = by_period.sum(1), (residuals.square().sum(2) / counts.clamp(min=1)).sum(1)
-    used_periods, used_units = (uses > 0).sum(1), (counts > 0).sum(1)
+    between = by_period.sum(1)
+    scatter = (residuals.square().sum(2) / counts.clamp(min=1)).sum(1)
+    used_periods = (uses > 0).sum(1)
+    used_units = (counts > 0).sum(1)
     spare = used_units - used_periods
     noise = torch.where(spare > 2, (scatter - between) / spare, (scatter - step) / (used_units - 2).clamp(min=1))
     one_step = step - noise >= _STEP_SHARE * (between - (used_periods - 1) * noise)

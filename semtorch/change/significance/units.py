@@ -48,7 +48,8 @@ class Units:
         strata, periods = (np.unique(values, return_inverse=True)[1] for values in (self.stratum, self.period))
         cells = np.zeros((strata.max() + 1, periods.max() + 1), np.int64)
         np.add.at(cells, (strata, periods), 1)
-        before, total = cells.cumsum(1)[:, :-1], cells.sum(1)
+        before = cells.cumsum(1)[:, :-1]
+        total = cells.sum(1)
         if not before.size:
             return 1.0
         chosen = before[:, np.abs(before.sum(0) - total.sum() / 2).argmin()]
@@ -82,12 +83,14 @@ def make_units(
     used = document_period != LEFT_OUT
     periods = document_period[used].astype(np.int64)
     _, first, unit = np.unique(keys * (periods.max() + 1) + periods, return_index=True, return_inverse=True)
-    period, stratum = periods[first], np.zeros(len(first), np.int64)
+    period = periods[first]
+    stratum = np.zeros(len(first), np.int64)
     if strata is not None and (strata[used][first][unit] == strata[used]).all():
         stratum = strata[used][first].astype(np.int64)
     cells = np.unique(stratum * (period.max() + 1) + period, return_inverse=True)[1]
     if stratum.any() and cells.max() >= _MOST_STRATIFIED:  # words are still compared within strata, but permuted freely
-        stratum, cells = np.zeros_like(stratum), np.unique(period, return_inverse=True)[1]
+        stratum = np.zeros_like(stratum)
+        cells = np.unique(period, return_inverse=True)[1]
 
     description = f"{len(first):,} {description}"
     sizes = np.bincount(cells)
@@ -99,7 +102,9 @@ def make_units(
         bundles = np.round(sizes / bundle_size).clip(min=1).astype(np.int64)
         place = (rank - (sizes.cumsum() - sizes)[cells]) * bundles[cells] // sizes[cells]
         _, kept, bundle = np.unique((bundles.cumsum() - bundles)[cells] + place, return_index=True, return_inverse=True)
-        unit, period, stratum = bundle[unit], period[kept], stratum[kept]
+        unit = bundle[unit]
+        period = period[kept]
+        stratum = stratum[kept]
         description += f" in {len(kept)} bundles"
     of_document = np.full(len(document_period), LEFT_OUT, np.int64)
     of_document[used] = unit
@@ -111,7 +116,8 @@ def make_clusters(
 ) -> Units:
     """The same where all the documents of a key are permuted together, also if some lie in another period."""
     used = document_period != LEFT_OUT
-    periods, main_period = document_period[used].astype(np.int64), document_period.copy()
+    periods = document_period[used].astype(np.int64)
+    main_period = document_period.copy()
     sizes = pd.DataFrame({"key": keys, "period": periods}).value_counts().reset_index()
     main_period[used] = sizes.drop_duplicates("key").set_index("key")["period"][keys]
     clusters = make_units(main_period, keys, strata, description, seed)

@@ -31,7 +31,8 @@ def assess_vocabulary(
     design: Design, words: np.ndarray, asked: np.ndarray, min_count: int, compute: Compute, distances: bool
 ) -> tuple[Evidence, np.ndarray, UsageSpace]:
     """The evidence, the usage distances (2, words) if wanted, and the space. All words are tested, `asked` or not."""
-    timeline, tables = timeline_of(design.corpus), []
+    timeline = timeline_of(design.corpus)
+    tables = []
     moved = np.full((2, len(words)), np.nan)
     log.info("Testing %s words by permuting %s.", f"{asked.sum():,}", design.units.description)
     least = -(-min_count // 2)  # uses in repeated passages count towards min_count, and are no evidence

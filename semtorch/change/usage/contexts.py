@@ -12,7 +12,8 @@ def topic_weights(uses: np.ndarray) -> np.ndarray:
 
 def context_space(normalized: np.ndarray, uses: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Unit vectors (words, dim) centred, half whitened and weighted. A row of zeros stays one."""
-    mass, known = uses * weights / (uses * weights).sum(), normalized.any(axis=1)
+    mass = uses * weights / (uses * weights).sum()
+    known = normalized.any(axis=1)
     centred = normalized - mass @ normalized
     variances, axes = np.linalg.eigh((centred.T * mass) @ centred)
     half_whitened = centred @ (axes * variances.clip(variances[-1] * 1e-6 + 1e-20) ** -0.25)

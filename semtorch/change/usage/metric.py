@@ -52,6 +52,7 @@ def unit_residuals(usages: UnitSums, metric: Tensor) -> np.ndarray:
         residuals, means, counts = _centred(usages, block, metric.device)
         # If every use is alike, only rounding is left, and that is not exchangeable between units of unlike size.
         residuals *= (residuals.abs().amax((1, 2)) > 1e-5 * counts[:, 0] * means.abs().amax(1) / units)[:, None, None]
-        residuals, own = residuals @ metric, torch.nn.functional.normalize(means @ metric, dim=1)[:, None]
+        residuals = residuals @ metric
+        own = torch.nn.functional.normalize(means @ metric, dim=1)[:, None]
         result[block] = torch.baddbmm(residuals, residuals @ own.mT, own, alpha=OWN_DIRECTION).cpu().numpy()
     return result

@@ -19,9 +19,11 @@ from semtorch.vectors.search import normalize_rows
 if TYPE_CHECKING:
     from semtorch.corpus.corpus import Corpus
 
-TOPIC_DIM, SIDE_DIM = 96, 32
+TOPIC_DIM = 96
+SIDE_DIM = 32
 DIM = TOPIC_DIM + 2 * SIDE_DIM
-TOPIC_WINDOW, SIDE_WINDOW = 10, 2
+TOPIC_WINDOW = 10
+SIDE_WINDOW = 2
 SIDE_LENGTH = 0.6  # the topic's is 1
 OWN_DIRECTION = 0.7  # how much extra a word's own direction counts: a new or lost sense makes uses less or more typical
 
@@ -49,7 +51,8 @@ class UsageSpace:
     ) -> np.ndarray:
         """(uses, DIM), from the tokens within `bounds`. `sums.py` has the same as a loop, for a whole corpus."""
         steps = np.r_[-TOPIC_WINDOW:0, 1 : TOPIC_WINDOW + 1]
-        tokens, places = np.asarray(corpus.store.tokens), positions[:, None] + steps
+        tokens = np.asarray(corpus.store.tokens)
+        places = positions[:, None] + steps
         around = corpus.word_of_type[tokens.take(places, mode="clip")]
         counts = (
             (places >= bounds[0][:, None]) & (places < bounds[1][:, None]) & (around >= 0) & (around < len(self.topics))

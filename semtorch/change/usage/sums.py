@@ -20,7 +20,8 @@ from semtorch.vectors.search import normalize_rows
 _PARTS = ((0, TOPIC_DIM, 1.0), (TOPIC_DIM, SIDE_DIM, SIDE_LENGTH), (TOPIC_DIM + SIDE_DIM, SIDE_DIM, SIDE_LENGTH))
 _MOST_COUNTED_TOKENS = 12_000_000
 _BATCH_TOKENS = 1 << 22
-_MOST_SUM_BYTES, _LEAST_WORDS_AT_ONCE = 1_000_000_000, 1300
+_MOST_SUM_BYTES = 1_000_000_000
+_LEAST_WORDS_AT_ONCE = 1300
 
 
 def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +80,8 @@ def sum_usages(
     if strata is not None:
         overall = result.sums.sum(axis=0) / result.counts.sum(axis=0).clip(min=1)[:, None]
         for members in split_by(documents, strata):
-            sums, counts = np.zeros_like(overall), np.zeros(len(words), np.float32)
+            sums = np.zeros_like(overall)
+            counts = np.zeros(len(words), np.float32)
             add(members, sums, counts)
             shift = overall - sums / counts.clip(min=1)[:, None]
             for part in split_by(members, units.of_document):
@@ -124,20 +126,23 @@ def _add_usages(
                 continue
             usage[:] = 0
             for near in range(max(0, position - TOPIC_WINDOW), min(len(words), position + TOPIC_WINDOW + 1)):
-                other, further = words[near], abs(near - position) - 1
+                other = words[near]
+                further = abs(near - position) - 1
                 if other == word or not 0 <= other < len(topics):
                     continue
                 weight = np.float32(1 - further / TOPIC_WINDOW)
                 for k in range(TOPIC_DIM):
                     usage[k] += weight * topics[other, k]
                 if further < SIDE_WINDOW:
-                    weight, first = np.float32(1 - further / SIDE_WINDOW), TOPIC_DIM + SIDE_DIM * (near > position)
+                    weight = np.float32(1 - further / SIDE_WINDOW)
+                    first = TOPIC_DIM + SIDE_DIM * (near > position)
                     for k in range(SIDE_DIM):
                         usage[first + k] += weight * sides[other, k]
             # Not a function of its own: Numba would round that differently before and after it is cached.
             total = sums[slot_of_word[word]]
             for first, size, length in _PARTS:
-                part, part_total = usage[first : first + size], total[first : first + size]
+                part = usage[first : first + size]
+                part_total = total[first : first + size]
                 square = np.float32(1e-20)
                 for k in range(size):
                     square += part[k] * part[k]

@@ -10,11 +10,14 @@ from semtorch.corpus.dates.spellings import Style, tidy
 
 NO_YEAR = ("0", "0000", "0000-00-00", "9999", "9998", "9997", "8888", "-999", "-9999")  # codes for unknown
 _CODES = (-1, -2, -7, -8, -9, -88, -98, -99, 88, 97, 98, 99, 888, 997, 998, 999)  # unless real years lie near
-_NEAR_YEARS, _MODERN = 300, 1500
-_MONTH, _DAY = "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_NEAR_YEARS = 300
+_MODERN = 1500
+_MONTH = "(0[1-9]|1[0-2])"
+_DAY = r"(0[1-9]|[12]\d|3[01])"
 _SIX_DIGITS = re.compile(rf"\d\d{_MONTH}{_DAY}|{_DAY}{_MONTH}\d\d|{_MONTH}{_DAY}\d\d|{_MONTH}(1[5-9]|20)\d\d")
 _YEAR_LAST = re.compile(r"([0-3]?\d)([0-3]\d)((?:1[5-9]|20)\d\d)")
-_UNIX_EPOCH, _EXCEL_EPOCH = datetime.date(1970, 1, 1), datetime.date(1899, 12, 30)
+_UNIX_EPOCH = datetime.date(1970, 1, 1)
+_EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
 def _numbers(texts: Sequence[str]) -> list[str]:
@@ -77,7 +80,8 @@ def _odd_counts(texts: Sequence[str], style: Style) -> str | None:
     numbers = sorted(_numbers(texts), key=int)
     if not style.ticks_per_day or not numbers:
         return None
-    usual, excel = numbers[len(numbers) // 2], style.ticks_per_day == 1
+    usual = numbers[len(numbers) // 2]
+    excel = style.ticks_per_day == 1
     days_so_far = (datetime.date.today() - (_EXCEL_EPOCH if excel else _UNIX_EPOCH)).days
     if int(usual) // style.ticks_per_day > days_so_far + 366 or (not excel and len(usual) < 9):
         kind = "Excel's day numbers" if excel else "Unix times"

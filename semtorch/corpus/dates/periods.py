@@ -38,7 +38,8 @@ def _in_days(units: Any, unit: str) -> np.ndarray:
 
 def last_days(days: np.ndarray, precisions: np.ndarray, lengths: np.ndarray | int = 1) -> np.ndarray:
     """The last day that each date can mean: 31 December for a bare year. `lengths` are those of ranges."""
-    last, lengths = days.astype(np.int64), np.broadcast_to(lengths, np.shape(days))
+    last = days.astype(np.int64)
+    lengths = np.broadcast_to(lengths, np.shape(days))
     for precision, unit in NUMPY_UNITS.items():
         chosen = precisions == precision
         last[chosen] = _in_days(_in_units(days[chosen], unit) + lengths[chosen], unit) - 1

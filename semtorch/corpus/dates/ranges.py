@@ -36,7 +36,8 @@ def parse_range(text: str, style: Style) -> DateRange:
     if found := _DECADE.fullmatch(plain):
         return DateRange(*make_date(found[1] + "0"), 10)
     if found := _YEARS.fullmatch(plain):
-        first, last = int(found[1]), int(found[1][: -len(found[2])] + found[2])
+        first = int(found[1])
+        last = int(found[1][: -len(found[2])] + found[2])
         last += 100 * (found[2] == "00")
         if last > first and (len(found[2]) > 2 or last - first <= 10):
             return DateRange(*make_date(first), last - first + 1)

@@ -90,7 +90,8 @@ _AROUND_A_YEAR = re.compile(
 _ROMAN = {"m": 1000, "d": 500, "c": 100, "l": 50, "x": 10, "v": 5, "i": 1, "j": 1}
 _EBOOK = re.compile(r"(?<![^/])(pg\d+|\d+-0)\.[\w.]+$")  # Project Gutenberg's numbers
 _NUMBER = re.compile(r"-?\d{1,19}(?:\.\d+)?(?:e\+?\d\d)?")
-_EXCEL_EPOCH, _LAST_EXCEL_DAY = -25569, 73050  # 1899-12-30; 2099-12-31 as Excel counts
+_EXCEL_EPOCH = -25569  # 1899-12-30
+_LAST_EXCEL_DAY = 73050  # 2099-12-31 as Excel counts
 _IN_PATH = re.compile(
     r"(?<!\d)(1\d{3}|20\d\d)(?:([-_./]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12]\d|3[01]))?)?(?!\d)",
 )

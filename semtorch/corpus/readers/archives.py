@@ -11,7 +11,8 @@ from typing import IO, Any
 from semtorch.errors import SemtorchError
 from semtorch.files import DECOMPRESSORS, READ_ERRORS, open_binary, without_compression
 
-_MOST_EXPANSION, _ALWAYS_ALLOWED_BYTES = 200, 250_000_000
+_MOST_EXPANSION = 200
+_ALWAYS_ALLOWED_BYTES = 250_000_000
 _BUFFER_BYTES = 1 << 18
 _ARCHIVE_ERRORS = (*READ_ERRORS, zipfile.BadZipFile, tarfile.TarError, RuntimeError)  # the last for passwords
 
@@ -33,7 +34,9 @@ class _Unpacking(io.RawIOBase):
 
     def __init__(self, stream: IO[bytes], packed_bytes: int, place: str) -> None:
         self._stream: Any = stream
-        self._packed_bytes, self._place, self._bytes = packed_bytes, place, 0
+        self._packed_bytes = packed_bytes
+        self._place = place
+        self._bytes = 0
 
     def readable(self) -> bool:
         return True
@@ -66,7 +69,8 @@ class Archive:
     """A zip or tar file. It stays open from its first use until `close`, since a tar file is slow to rewind."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._packed_bytes = path, path.stat().st_size
+        self.path = path
+        self._packed_bytes = path.stat().st_size
         self._handle: Any = None
         self._members: dict[str, Any] = {}
         try:
@@ -85,7 +89,8 @@ class Archive:
         return self._handle
 
     def _list(self) -> None:
-        handle, unpacked = self._opened(), 0
+        handle = self._opened()
+        unpacked = 0
         if isinstance(handle, zipfile.ZipFile):
             members = sorted(handle.infolist(), key=lambda member: PurePosixPath(member.filename).parts)
             found: Any = ((m, m.filename, m.file_size, m.filename[-1:] not in "/") for m in members)
@@ -107,7 +112,8 @@ class Archive:
 
     @contextmanager
     def open(self, name: str) -> Iterator[io.BufferedReader]:
-        handle, place = self._opened(), f"{self.path}/{name}"
+        handle = self._opened()
+        place = f"{self.path}/{name}"
         with ExitStack() as held:
             try:
                 open_member = handle.open if isinstance(handle, zipfile.ZipFile) else handle.extractfile

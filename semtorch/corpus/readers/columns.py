@@ -16,7 +16,8 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import DataSettings
 
 MOST_TITLE_ROWS = 20
-MONTH_COLUMNS, DAY_COLUMNS = ("month", "月", "月份"), ("day", "日")
+MONTH_COLUMNS = ("month", "月", "月份")
+DAY_COLUMNS = ("day", "日")
 Row = tuple[int, dict[str, Any]]  # with its line
 
 
@@ -49,14 +50,16 @@ _DATE = Names(
     r".*(采集|抓取|爬取|入库|更新|下载|出生).*",
 )
 _ABSTRACTS = ("abstract", "摘要")  # the text only where there is no other
-_SAMPLED_ROWS, _FAR_LONGER = 20, 3
+_SAMPLED_ROWS = 20
+_FAR_LONGER = 3
 
 ANY_DATE = "<date>"  # as the text column: for a table that has only dates and numbers
 
 
 def _matching(names: Iterable[str], chosen: str | None, usual: Names) -> list[str]:
     if chosen == ANY_DATE:
-        chosen, usual = None, _DATE._replace(last_resort=rf"{_DATE.last_resort}|time|month|period")
+        chosen = None
+        usual = _DATE._replace(last_resort=rf"{_DATE.last_resort}|time|month|period")
     keys = {name: name.strip().lower() for name in names}
     for rank in ((chosen.strip().lower(),),) if chosen else usual.ranks:
         if exact := [name for name, key in keys.items() if key in rank]:
@@ -64,10 +67,8 @@ def _matching(names: Iterable[str], chosen: str | None, usual: Names) -> list[st
     if chosen:
         return []
     parts = {name: set(re.split(r"[\W_]+", key)) for name, key in keys.items()}  # speech_text, "Publication date"
-    telling, counts = (
-        {usual.ranks[0][0], usual.ranks[1][0]},
-        {"id", "length", "count", "type", "url", "lang", "language"},
-    )
+    telling = {usual.ranks[0][0], usual.ranks[1][0]}
+    counts = {"id", "length", "count", "type", "url", "lang", "language"}
     partial = [name for name in keys if parts[name] & telling and not parts[name] & counts]
     found = [name for name, key in keys.items() if name in partial or re.fullmatch(usual.last_resort, key)]
     if all(any(re.fullmatch(usual.beside_the_point, part) for part in parts[name]) for name in found):
@@ -81,7 +82,8 @@ def names_a_date(name: str) -> bool:
 
 def find_columns(names: Sequence[str], settings: DataSettings, place: str) -> tuple[str | None, str | None]:
     def find(chosen: str | None, usual: Names) -> str | None:
-        found, kind = _matching(names, chosen, usual), usual.kind
+        found = _matching(names, chosen, usual)
+        kind = usual.kind
         if len(found) > 1:
             raise SemtorchError(f"{place}: {' and '.join(found)} could each be the {kind}. Set data.{kind}_column.")
         if found and names.count(found[0]) > 1:
@@ -188,7 +190,8 @@ def to_records(rows: Iterable[Row | Record], settings: DataSettings, place: str)
         if isinstance(item, Record):
             yield item
             continue
-        line, row = item[0], _flattened(item[1])
+        line = item[0]
+        row = _flattened(item[1])
         names = tuple(row)
         if names not in layouts:
             layouts[names] = find_columns(names, settings, place)

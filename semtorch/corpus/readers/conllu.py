@@ -22,7 +22,8 @@ class Sentence(NamedTuple):
 
 
 def read_sentences(file: OpenFile, settings: DataSettings) -> Iterator[Sentence]:
-    sentence, lines = Sentence(1, {}, []), list[int]()
+    sentence = Sentence(1, {}, [])
+    lines = list[int]()
     for number, line in enumerate(file.lines(settings), 1):
         if line.isspace():
             if sentence.words:
@@ -71,10 +72,13 @@ def read_conllu(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
         columns = {key: value for key, value in first.comments.items() if not key.startswith("text")}
         date = find_columns(list(columns), settings, file.place)[1]
         words = None if settings.tokens == "form" else "\n".join(counted)
-        written, columns = columns[date] if date else None, columns | {ARCS: "\n".join(arcs)}
+        written = columns[date] if date else None
+        columns = columns | {ARCS: "\n".join(arcs)}
         return Record(first.line, "\n".join(forms), written, columns, words, date_column=date)
 
-    first, in_document, size = None, False, 0
+    first = None
+    in_document = False
+    size = 0
     lines: list[str] = []
     counted: list[str] = []
     arcs: list[str] = []
@@ -83,7 +87,12 @@ def read_conllu(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
         if first is None or starts_document or not in_document:
             if first:
                 yield record(first, lines, counted, arcs)
-            first, in_document, size, lines, counted, arcs = sentence, starts_document, 0, [], [], []
+            first = sentence
+            in_document = starts_document
+            size = 0
+            lines = []
+            counted = []
+            arcs = []
         forms = ["_".join(fields[1].split()) for fields in sentence.words]
         lines.append(" ".join(forms))
         if settings.tokens != "form":

@@ -39,7 +39,8 @@ def date_records(
     parsed[None] = NO_RANGE if distinct else source.date
     known = [text for text in distinct if text.strip().removesuffix(".0") not in NO_YEAR]
     spelled = with_separators(known)
-    style, faults = infer_style(spelled, settings.day_first), {}
+    style = infer_style(spelled, settings.day_first)
+    faults = {}
     if not by_url and (doubt := find_doubt(spelled, style)):
         raise SemtorchError(f"{source.place}: {doubt}")
     for text, spelling in zip(known, spelled, strict=True):
@@ -64,7 +65,8 @@ def settle_short_years(
     """Once all the dates are read: years without a century are refused, and codes for unknown become faults."""
     if not short_years:
         return {}
-    rows, written = np.array(list(short_years)), list(short_years.values())
+    rows = np.array(list(short_years))
+    written = list(short_years.values())
     others = documents.drop(index=rows)
     days = others["day"][others["precision"] != Precision.UNDATED].to_numpy().astype("datetime64[D]")
     is_code, no_century = judge_short_years(written, np.unique(days.astype("datetime64[Y]").astype(int) + 1970))

@@ -11,7 +11,8 @@ from semtorch.errors import SemtorchError
 from semtorch.files import open_text
 
 # Columns of a DWUG use: how the target was written before its lemma took its place, and where that stands.
-TARGET_FORM, TARGET_START = "target_form", "target_start"
+TARGET_FORM = "target_form"
+TARGET_START = "target_start"
 
 
 def is_dwug(folder: Path) -> bool:
@@ -54,8 +55,11 @@ def dwug_uses(folder: Path) -> dict[str, pd.DataFrame]:
                 raise SemtorchError(
                     f"{path}, line {line}: indexes_target_token is not start:end in its context. Mend it."
                 )
-            left, form, right = use.context[: int(start)], use.context[int(start) : int(end)], use.context[int(end) :]
-            left, right = without_silent_marks(left) + " " * left[-1:].isalnum(), " " * right[:1].isalnum() + right
+            left = use.context[: int(start)]
+            form = use.context[int(start) : int(end)]
+            right = use.context[int(end) :]
+            left = without_silent_marks(left) + (" " if left[-1:].isalnum() else "")
+            right = (" " if right[:1].isalnum() else "") + right
             rows.append((use.grouping, use.lemma, left + use.lemma + right, form, len(left)))
     uses = pd.DataFrame(rows, columns=["grouping", "lemma", "text", TARGET_FORM, TARGET_START])
     # The files go word by word. Mixed, a run of adjacent documents holds some uses of every word.

@@ -59,8 +59,6 @@ def read_page(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     main = main if 2 * len(main.text_content()) > len(page.text_content().strip()) else page
     for element in main.iter("*"):
         if gap := gap_for_tag(element.tag):
-            element.text, element.tail = (
-                gap * bool(len(element) or element.text) + (element.text or ""),
-                gap + (element.tail or ""),
-            )
+            element.text = gap * bool(len(element) or element.text) + (element.text or "")
+            element.tail = gap + (element.tail or "")
     yield Record(1, main.text_content().strip(), date and str(date), {name: str(v) for name, v in columns.items()})

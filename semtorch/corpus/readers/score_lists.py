@@ -48,7 +48,8 @@ def score_column(lines: list[Line], path: Path) -> int | None:
 
 def scored_rows(lines: list[Line], words: int, path: Path) -> list[tuple[int, list[str], float]]:
     """Each row's line number, words and score (NaN if it is left empty). Titles and one header are passed over."""
-    column, form = score_column(lines, path), f"{'a word' if words == 1 else f'{words} words'} and a number"
+    column = score_column(lines, path)
+    form = f"{'a word' if words == 1 else f'{words} words'} and a number"
     rows: list[tuple[int, list[str], float]] = []
     headers = 0
     for index, (number, cells) in enumerate(lines if column is not None else []):

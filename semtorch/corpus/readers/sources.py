@@ -234,7 +234,8 @@ def _add_entry(inputs: Inputs, entry: Path, index: int, chosen: str | None) -> N
 
 def _date_by_names(sources: list[Source]) -> None:
     """A member's own name comes before its archive's."""
-    own, whole = dates_in_names([s.member or s.name for s in sources]), dates_in_names([s.name for s in sources])
+    own = dates_in_names([s.member or s.name for s in sources])
+    whole = dates_in_names([s.name for s in sources])
     dates = [second if first == UNDATED else first for first, second in zip(own, whole, strict=True)]
     for source, date in zip(sources, ranges_in_names([source.name for source in sources], dates), strict=True):
         source.date = date
@@ -253,7 +254,8 @@ def _is_about_the_data(source: Source) -> bool:
 def _files_under(entry: Path) -> tuple[Path, list[Path]]:
     """The user's visible files in a folder or a pattern, and the folder that their names are relative to."""
     if entry.is_dir():
-        root, pattern = entry, "**/*"
+        root = entry
+        pattern = "**/*"
     else:
         root = next(parent for parent in (*entry.parents, Path()) if parent.is_dir())
         pattern = str(entry.relative_to(root))

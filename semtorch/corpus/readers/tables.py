@@ -26,7 +26,8 @@ from semtorch.settings import DataSettings
 log = logging.getLogger(__name__)
 
 _SEPARATORS = ",\t;|"
-_PARQUET_ROWS, _PROSE_CHARACTERS = 256, 100
+_PARQUET_ROWS = 256
+_PROSE_CHARACTERS = 100
 Sheet = tuple[str, Iterator[Sequence[Any]]]
 
 
@@ -38,8 +39,10 @@ def read_csv(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
         return iter(())
     readings = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in top for mark in _SEPARATORS]
     header = find_header(readings, settings, file.place)
-    names, separator = readings[header], _SEPARATORS[header % len(_SEPARATORS)]
-    header_line, needed = header // len(_SEPARATORS) + 1, max(n for n, name in enumerate(names, 1) if name.strip())
+    names = readings[header]
+    separator = _SEPARATORS[header % len(_SEPARATORS)]
+    header_line = header // len(_SEPARATORS) + 1
+    needed = max(n for n, name in enumerate(names, 1) if name.strip())
 
     keys = _distinct(names)
 
@@ -88,7 +91,8 @@ def _whole(kind: str, place: str) -> Iterator[None]:
 
 def read_excel(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     """Every sheet that has a text column."""
-    refusals, found = [], False
+    refusals = []
+    found = False
     with file.seekable() as stream, _whole("Excel", file.place):
         for title, rows in _xlsx_sheets(stream, file.place) if zipfile.is_zipfile(stream) else _xls_sheets(stream):
             place = f"{file.place}, sheet {title}"
@@ -125,7 +129,8 @@ def _distinct(names: list[str]) -> list[str]:
     >>> _distinct(["gdp", "", "gdp", ""])
     ['gdp', '', 'gdp.1', '']
     """
-    seen, keys = Counter[str](), []
+    seen = Counter[str]()
+    keys = []
     for name in names:
         keys.append(f"{name}.{seen[name]}" if seen[name] and name.strip() else name)
         seen[name] += 1

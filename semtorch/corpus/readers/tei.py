@@ -11,7 +11,8 @@ _BLOCKS = BLOCK_TAGS | {"ab", "lg", "sp", "speaker", "stage", "u", "cell", "labe
 _NOT_TEXT = ("teiHeader", "fw", "del", "desc", "figDesc", "rdg", "vocal", "kinesic", "incident", "formula")
 _BREAKS = ("lb", "pb", "cb")
 _EDITED = ("expan", "corr", "reg")  # what an editor reads, among the options of a <choice>
-_JOIN, _GAP = "\ufff9", "\ufffc"
+_JOIN = "\ufff9"
+_GAP = "\ufffc"
 _JOINED = re.compile(rf"(?<![-¬\s])[-¬]?\s*+(?:{_JOIN}\s*+)++")
 _DAMAGED = re.compile(rf"(?<!\w)\w*+{_GAP}[\w{_GAP}]*+")
 # Not publicationStmt, which is of the digital edition. editionStmt often is too, so it comes last.
@@ -47,7 +48,8 @@ def text_of(element: Any) -> str:
 def _parts(root: Any, notes: list[Any]) -> list[str]:
     from lxml import etree
 
-    parts, walk = [], etree.iterwalk(root, ("start", "end"))
+    parts = []
+    walk = etree.iterwalk(root, ("start", "end"))
     for event, element in walk:
         name = name_of(element.tag)
         if event == "end":

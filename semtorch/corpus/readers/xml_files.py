@@ -27,7 +27,8 @@ def _events(file: OpenFile, settings: DataSettings) -> Iterator[tuple[str, Any, 
     from lxml import etree
 
     options = {"resolve_entities": "internal", "huge_tree": True, "remove_comments": True, "remove_pis": True}
-    parser, read = etree.XMLPullParser(("start", "end"), encoding="utf-8", **options), 0
+    parser = etree.XMLPullParser(("start", "end"), encoding="utf-8", **options)
+    read = 0
     try:
         with file.text(settings, file.declared_encoding()) as text:
             while chunk := text.read(_CHUNK):
@@ -46,8 +47,13 @@ def read_xml(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     wanted = (settings.record or "").strip("<> ").rpartition(":")[2].lower()
 
     def rows() -> Iterator[Row]:
-        record, record_start, elements, seen, names = None, 0, 0, Counter[str](), {wanted}
-        around, header = _Surroundings(), None
+        record = None
+        record_start = 0
+        elements = 0
+        seen = Counter[str]()
+        names = {wanted}
+        around = _Surroundings()
+        header = None
         for event, element, read in _events(file, settings):
             name = name_of(element.tag) if record is None else ""
             if record is not None:
@@ -65,7 +71,9 @@ def read_xml(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
                 if not wanted and name in tei.ROOTS:
                     names = {"tei", "tei.2"}
                 if name.lower() in names:
-                    record, record_start, elements = element, read, 0
+                    record = element
+                    record_start = read
+                    elements = 0
                 elif names == {""} and read > _CHUNK:
                     break
                 else:
@@ -99,7 +107,8 @@ class _Surroundings:
         self._levels.append({name_of(key): value for key, value in element.attrib.items()})
 
     def leave(self, element: Any, place: str) -> None:
-        fields, name = self._levels.pop(), name_of(element.tag)
+        fields = self._levels.pop()
+        name = name_of(element.tag)
         if len(self._levels) < self._with_records:
             if len(self._levels) >= self._undated_from and (late := next(filter(names_a_date, fields), None)):
                 raise SemtorchError(
@@ -117,7 +126,8 @@ class _Surroundings:
 
     def added_to(self, own: dict[str, str], settings: DataSettings, place: str) -> dict[str, str]:
         """The nearest date counts, and the text is always the record's own."""
-        self._with_records, fields = len(self._levels), own
+        self._with_records = len(self._levels)
+        fields = own
         self._undated_from = 0
         for depth, level in reversed(list(enumerate(self._levels))):
             dated = find_columns([*fields], settings, place)[1] is not None
@@ -130,7 +140,9 @@ class _Surroundings:
 
 def _fields(record: Any, settings: DataSettings, place: str) -> dict[str, str]:
     """The record's attributes and inner elements by name. An inner element's attribute is `element/attribute`."""
-    own, named, is_tei = name_of(record.tag), (settings.text_column or "").strip().lower(), tei.is_tei(record)
+    own = name_of(record.tag)
+    named = (settings.text_column or "").strip().lower()
+    is_tei = tei.is_tei(record)
     text_of = tei.text_of if is_tei else _text_of
     groups: dict[str, list[Any]] = {}
     for element in record.iterdescendants("*"):
@@ -178,13 +190,16 @@ def _text_of(element: Any) -> str:
 
 def read_sogou(file: OpenFile, settings: DataSettings) -> Iterator[Record]:
     """`<doc>` records with no root element and bare `&`. The date is the one in the URL, if it has one."""
-    start, size = 0, 0
+    start = 0
+    size = 0
     lines: list[str] = []
     for number, line in enumerate(file.lines(settings, "gb18030"), 1):
         if line.lstrip().startswith("<doc>"):
             if start:
                 yield broken(start, "<doc> has no </doc>")
-            start, lines, size = number, [], 0
+            start = number
+            lines = []
+            size = 0
         if start:
             lines.append(line)
             if (size := size + len(line)) > MOST_CHARACTERS:

@@ -11,11 +11,14 @@ from semtorch.corpus.repeats.documents import hash_spans
 from semtorch.corpus.repeats.search import find_passages
 
 _LEAST_DOCUMENTS = 5
-_SHARE, _SHARE_AT_AN_END = 1 / 3, 0.1  # of the documents
+_SHARE = 1 / 3
+_SHARE_AT_AN_END = 0.1  # of the documents
 _PLENTY_AT_AN_END = 50  # documents: in a large corpus, each of many sources has its own footer
-_LEAST_TOKENS, _LEAST_TOKENS_AT_AN_END = 5, 3
+_LEAST_TOKENS = 5
+_LEAST_TOKENS_AT_AN_END = 3
 _WRAPPED_LINE_TOKENS = 16
-_OWN_TOKENS, _OWN_SHARE = 15, 0.25  # a document with less text of its own is a reprint, and proves nothing
+_OWN_TOKENS = 15
+_OWN_SHARE = 0.25  # a document with less text of its own is a reprint, and proves nothing
 _UNMISTAKABLE_TOKENS = 8
 _MOST_IN_RUNNING_TEXT = 0.1  # of the uses of a shorter passage
 
@@ -56,9 +59,11 @@ def recurring_lines(
     The numbers say how many documents must have them, `at_an_end` of a prose text or `elsewhere`.
     """
     line_offsets, sentence_offsets, document_offsets = (offsets[name] for name in ("lines", "sentences", "documents"))
-    sizes, needed = np.diff(document_offsets), max(_LEAST_DOCUMENTS, at_an_end)
+    sizes = np.diff(document_offsets)
+    needed = max(_LEAST_DOCUMENTS, at_an_end)
     hashes = hash_spans(tokens, word_of_type, line_offsets)
-    rising, step = np.sort(hashes), int(np.ceil(needed)) - 1
+    rising = np.sort(hashes)
+    step = int(np.ceil(needed)) - 1
     common = np.flatnonzero(pd.Index(hashes).isin(np.unique(rising[step:][rising[step:] == rising[:-step]])))
     lines = pd.DataFrame({"hash": hashes[common], "start": line_offsets[common], "stop": line_offsets[common + 1]})
     lines["document"] = np.searchsorted(document_offsets, lines["start"], "right") - 1

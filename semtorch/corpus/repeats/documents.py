@@ -8,11 +8,14 @@ import pandas as pd
 
 from semtorch.jit import compiled
 
-_LEAST_TOKENS, _LEAST_NEAR_TOKENS = 8, 20  # shorter texts are often alike by chance
+_LEAST_TOKENS = 8
+_LEAST_NEAR_TOKENS = 20  # shorter texts are often alike by chance
 _SHINGLE = 4  # words
 _SHARED = 0.75  # of the longer document's shingles
-_BANDS, _BAND_ROWS = 16, 3
-_BINS, _EMPTY = _BANDS * _BAND_ROWS, 0xFFFF
+_BANDS = 16
+_BAND_ROWS = 3
+_BINS = _BANDS * _BAND_ROWS
+_EMPTY = 0xFFFF
 
 
 def find_repeats(
@@ -23,7 +26,8 @@ def find_repeats(
     An original repeats no other, so a text that is revised a little every year is not all one family. With `chain`,
     which is how version 2 read, it is.
     """
-    sizes, everyone = np.diff(offsets)[order], np.arange(len(order))
+    sizes = np.diff(offsets)[order]
+    everyone = np.arange(len(order))
     exact = np.where(sizes >= _LEAST_TOKENS, _first_alike(hash_spans(tokens, word_of_type, offsets)[order]), everyone)
     distinct = np.flatnonzero((exact == everyone) & (sizes >= _LEAST_NEAR_TOKENS))
     spans = _spans(offsets, order[distinct])
@@ -55,7 +59,8 @@ def _spans(offsets: np.ndarray, documents: np.ndarray) -> np.ndarray:
 
 def _propose(signatures: np.ndarray, with_latest: bool) -> tuple[np.ndarray, np.ndarray]:
     """Sorted pairs of a text and an earlier one that shares a band of its signature: the first, and the latest."""
-    everyone, proposed = np.arange(len(signatures)), []
+    everyone = np.arange(len(signatures))
+    proposed = []
     for band in np.split(signatures, _BANDS, axis=1):
         first = _first_alike(band.astype(np.int64) @ (1 << 16 * np.arange(_BAND_ROWS)))
         later = np.flatnonzero(first != everyone)
@@ -106,7 +111,8 @@ def _shingles(tokens: np.ndarray, word_of_type: np.ndarray, span: np.ndarray) ->
 @compiled
 def _sign(tokens: np.ndarray, word_of_type: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """One-permutation MinHash (Li, Owen and Zhang 2012): 16 bits of the least hash that falls in each bin."""
-    signatures, least = np.empty((len(spans), _BINS), np.uint16), np.empty(_BINS, np.uint64)
+    signatures = np.empty((len(spans), _BINS), np.uint16)
+    least = np.empty(_BINS, np.uint64)
     for index in range(len(spans)):
         least[:] = np.uint64(0xFFFFFFFFFFFFFFFF)
         for value in _shingles(tokens, word_of_type, spans[index]):
@@ -122,7 +128,8 @@ def _may_be_alike(signatures: np.ndarray, left: np.ndarray, right: np.ndarray) -
     for pair in range(len(left)):
         same = filled = 0
         for slot in range(_BINS):
-            a, b = signatures[left[pair], slot], signatures[right[pair], slot]
+            a = signatures[left[pair], slot]
+            b = signatures[right[pair], slot]
             same += a == b != _EMPTY
             filled += a != _EMPTY or b != _EMPTY
         likely[pair] = 3 * same >= filled
@@ -132,7 +139,8 @@ def _may_be_alike(signatures: np.ndarray, left: np.ndarray, right: np.ndarray) -
 @compiled
 def _is_alike(tokens: np.ndarray, word_of_type: np.ndarray, left: np.ndarray, right: np.ndarray) -> bool:
     """A shingle that recurs within a text counts once: texts made of the same few formulas are not copies."""
-    a, b = _shingles(tokens, word_of_type, left), _shingles(tokens, word_of_type, right)
+    a = _shingles(tokens, word_of_type, left)
+    b = _shingles(tokens, word_of_type, right)
     return np.array_equal(a, b) or len(set(a) & set(b)) >= _SHARED * max(len(a), len(b))
 
 
@@ -148,9 +156,11 @@ def _are_alike(tokens: np.ndarray, word_of_type: np.ndarray, left: np.ndarray, r
 def _originals(
     tokens: np.ndarray, word_of_type: np.ndarray, spans: np.ndarray, later: np.ndarray, earlier: np.ndarray
 ) -> np.ndarray:
-    original, compared_with = np.arange(len(spans)), np.full(len(spans), -1)
+    original = np.arange(len(spans))
+    compared_with = np.full(len(spans), -1)
     for pair in range(len(later)):
-        text, candidate = later[pair], original[earlier[pair]]
+        text = later[pair]
+        candidate = original[earlier[pair]]
         if original[text] == text and compared_with[candidate] != text:
             compared_with[candidate] = text
             if _is_alike(tokens, word_of_type, spans[text], spans[candidate]):

@@ -8,8 +8,10 @@ from semtorch.corpus.repeats.documents import hash_spans
 _LEAST_NUMBERED_LINES = 5
 _WRAPPED_LINE_TOKENS = 20
 _FIRST_YEAR = 1000  # lines that count from here on are annals
-_HEADER_TOKENS, _PAGE_TOKENS = 12, 100
-_LEAST_PAGES, _PAGED_SHARE = 5, 0.5  # a document's last page is short
+_HEADER_TOKENS = 12
+_PAGE_TOKENS = 100
+_LEAST_PAGES = 5
+_PAGED_SHARE = 0.5  # a document's last page is short
 
 
 def find_page_furniture(
@@ -17,10 +19,12 @@ def find_page_furniture(
 ) -> pd.DataFrame:
     """The `start`, `stop` and `document` of each span to remove. `offsets` has lines and documents."""
     number_of_type = np.array([int(form) if form.isdecimal() and len(form) < 8 else -1 for form in forms])
-    starts, stops = offsets["lines"][:-1], offsets["lines"][1:]
+    starts = offsets["lines"][:-1]
+    stops = offsets["lines"][1:]
     if not len(starts):
         return pd.DataFrame(columns=["start", "stop", "document"], dtype=int)
-    first, last = number_of_type[tokens[starts]], number_of_type[tokens[stops - 1]]
+    first = number_of_type[tokens[starts]]
+    last = number_of_type[tokens[stops - 1]]
     chosen = np.flatnonzero((first >= 0) | (last >= 0))
     lines = pd.DataFrame({"start": starts, "stop": stops, "first": first, "last": last}).iloc[chosen]
     lines["document"] = np.searchsorted(offsets["documents"], lines["start"], "right") - 1

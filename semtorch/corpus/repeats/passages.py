@@ -58,7 +58,8 @@ def _stretches(corpus: Corpus) -> np.ndarray:
 def _copies_of_short_sentences(corpus: Corpus, stretch_offsets: np.ndarray, order: np.ndarray) -> pd.DataFrame:
     """Once a short sentence is seen twice, its words are looked for everywhere, however they are punctuated."""
     store = corpus.store
-    text, (starts, stops) = (np.asarray(store.tokens), store.words[1]), store.sentences_of(corpus.documents())
+    text = (np.asarray(store.tokens), store.words[1])
+    starts, stops = store.sentences_of(corpus.documents())
     short = (stops - starts >= _LEAST_SENTENCE_TOKENS) & (stops - starts <= _RUN)
     offsets = np.asarray(store.sentence_offsets)
     hashes = pd.Series(hash_spans(*text, offsets)[np.searchsorted(offsets, starts[short])])
@@ -81,11 +82,14 @@ def _mark_repeats(
     seen: np.ndarray,
     repeated: np.ndarray,
 ) -> None:
-    cells, bits = np.empty(_BLOCK_TOKENS, np.uint64), np.empty(_BLOCK_TOKENS, np.uint64)
+    cells = np.empty(_BLOCK_TOKENS, np.uint64)
+    bits = np.empty(_BLOCK_TOKENS, np.uint64)
     known = np.empty(_BLOCK_TOKENS, np.bool_)
     for document in range(len(starts)):
-        start, stop = starts[document], stops[document]
-        rolling, known_in_a_row = np.uint64(0), 0
+        start = starts[document]
+        stop = stops[document]
+        rolling = np.uint64(0)
+        known_in_a_row = 0
         for position in range(start, min(stop, start + _RUN - 1)):
             rolling = rolling * np.uint64(_BASE) + hash_of_type[tokens[position]]
         # Three loops, so that the one that waits for memory has no branch and can wait for many cells at once.

@@ -40,7 +40,9 @@ class Reading:
     """One pass over the inputs. Afterwards it knows each document's place, date and fault."""
 
     def __init__(self, inputs: Inputs, settings: DataSettings, tokenizer: Tokenizer) -> None:
-        self._inputs, self._settings, self._tokenizer = inputs, settings, tokenizer
+        self._inputs = inputs
+        self._settings = settings
+        self._tokenizer = tokenizer
         self._columns = {"source": array("i"), "line": array("q")}
         self._columns |= {"day": array("i"), "precision": array("b"), "length": array("i")}
         self._faults: dict[int, str] = {}
@@ -71,18 +73,22 @@ class Reading:
                 yield prepared.result()
 
     def _gathered(self) -> Iterator[list[Record]]:
-        records, characters = [], 0
+        records = []
+        characters = 0
         for sources in self._inputs.by_file():
             for record in chain.from_iterable(map(self._records, sources)):
                 records.append(record)
                 characters += (len(record.text) + 50) * (4 if record.text[-2:] > "\u3000" else 1)  # Chinese is dense
                 if characters >= _BATCH_CHARACTERS:
                     yield records
-                    records, characters = [], 0
+                    records = []
+                    characters = 0
         yield records
 
     def _records(self, source: Source) -> Iterator[Record]:
-        first, written, in_urls = len(self._columns["line"]), [], []
+        first = len(self._columns["line"])
+        written = []
+        in_urls = []
         lines: list[int] = []
         for record in source.records(self._settings):
             if len(record.text) > MOST_CHARACTERS:
@@ -113,7 +119,8 @@ class Reading:
             return self._prepare_whole_characters([Record(*fields) for fields in mended])
 
     def _prepare_whole_characters(self, records: list[Record]) -> Batch:
-        tokenizer, texts = self._tokenizer, [record.text for record in records]
+        tokenizer = self._tokenizer
+        texts = [record.text for record in records]
         stored = pa.array(texts, pa.large_string())
         found = survey(stored)
         if self._settings.clean and not tokenizer.verbatim:
@@ -121,7 +128,8 @@ class Reading:
             if self._settings.reading_version > 2:
                 cleaned = _mended(cleaned, stored if cleaned == texts else pa.array(cleaned, pa.large_string()))
             if cleaned != texts:
-                texts, stored = cleaned, pa.array(cleaned, pa.large_string())
+                texts = cleaned
+                stored = pa.array(cleaned, pa.large_string())
                 found = survey(stored) if found.han.any() or found.suspect.any() else found
         segmented = found.chinese() if tokenizer.language == "lzh" else found.unspaced_chinese()
         segmented &= tokenizer.language is not None
@@ -137,7 +145,8 @@ class Reading:
 
 
 def _mended(texts: list[str], stored: pa.LargeStringArray) -> list[str]:
-    found, texts = typography(stored), texts.copy()
+    found = typography(stored)
+    texts = texts.copy()
     double_spaced = found.double_spaced()
     for index in np.flatnonzero(double_spaced | (found.odd_breaks > 0)):
         texts[index] = with_plain_lines(texts[index], double_spaced[index])

@@ -43,7 +43,7 @@ def open_store(settings: DataSettings, expected: str | None = None) -> Store:
             return Store(entries[0])
     inputs = find_inputs(settings)
     if inputs.skipped:
-        names = ", ".join(inputs.skipped[:3]) + ", ..." * (len(inputs.skipped) > 3)
+        names = ", ".join(inputs.skipped[:3]) + (", ..." if len(inputs.skipped) > 3 else "")
         log.warning("Not read as corpus files (%d): %s", len(inputs.skipped), names)
 
     folder = store_home(settings) / fingerprint(inputs, settings)
@@ -68,7 +68,8 @@ def _tokenizer(inputs: Inputs, settings: DataSettings) -> Tokenizer:
         raise SemtorchError(f"data.tokens={settings.tokens} needs CoNLL-U files alone, and takes no data.dictionary.")
     verbatim = settings.tokenized or all(annotated)
     code = (settings.language or "zh").lower().replace("_", "-").partition("-")[0]
-    language, dotless_i = _CHINESE.get(code), code in _DOTLESS_I and settings.reading_version > 2
+    language = _CHINESE.get(code)
+    dotless_i = code in _DOTLESS_I and settings.reading_version > 2
     terms = (*read_terms(settings.dictionary), *(t for t in inputs.targets if language and not t.isascii()))
     language = None if verbatim else language
     return Tokenizer(settings.lowercase, language, bool(settings.simplify), verbatim, terms, dotless_i)

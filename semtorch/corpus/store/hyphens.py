@@ -20,7 +20,8 @@ def find_broken_words(
     places = np.setdiff1d(text.marks["open_hyphens"], text.offsets["documents"])
     if not len(places):
         return places, []
-    tokens, (word_of_type, vocabulary) = text.tokens(), pd.factorize(np.array(words, object))
+    tokens = text.tokens()
+    word_of_type, vocabulary = pd.factorize(np.array(words, object))
     counts = np.zeros(len(forms), np.int64)
     for start in range(0, len(tokens), _COUNTED_TOKENS):
         counts += np.bincount(tokens[start : start + _COUNTED_TOKENS], minlength=len(forms))

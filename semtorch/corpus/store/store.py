@@ -90,7 +90,8 @@ class Store:
         return {name: column.to_numpy() for name, column in self.documents.items()}
 
     def place(self, document: int) -> str:
-        source, line = self.manifest["sources"][self._columns["source"][document]], self._columns["line"][document]
+        source = self.manifest["sources"][self._columns["source"][document]]
+        line = self._columns["line"][document]
         return f"{source['name']}, line {line}"
 
     def date(self, document: int) -> str | None:
@@ -119,7 +120,8 @@ class Store:
 
     def locate(self, document: int, text: str, positions: np.ndarray) -> tuple[str, np.ndarray]:
         """A document's text as it can be quoted, and where some of its tokens start and end in that, as (n, 2)."""
-        (documents, gaps, gone), (start, stop) = self._gaps, self.document_offsets[document : document + 2]
+        documents, gaps, gone = self._gaps
+        start, stop = self.document_offsets[document : document + 2]
         joins = self._joins[slice(*np.searchsorted(self._joins, [start, stop]))]
         asked = np.concatenate([positions, joins])
         skipped = gone[np.searchsorted(gaps, asked, "right")] - gone[np.searchsorted(documents, document)]
@@ -131,7 +133,8 @@ class Store:
         spans, first_halves, second_halves = np.split(spans, [len(positions), len(asked)])
         whole = np.isin(positions, joins)
         spans[whole, 1] = second_halves[np.searchsorted(joins, positions[whole]), 1]
-        breaks, resumes = first_halves[:, 1], second_halves[:, 0]
+        breaks = first_halves[:, 1]
+        resumes = second_halves[:, 0]
         mended = "".join(text[a:b] for a, b in zip([0, *resumes], [*breaks, len(text)], strict=True))
         return mended, spans - np.append(0, np.cumsum(resumes - breaks))[np.searchsorted(resumes, spans, "right")]
 

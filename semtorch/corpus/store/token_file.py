@@ -25,7 +25,9 @@ class TokenFile:
 
     def remove(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """Close the gaps of some passages, in rising order and apart. Returns where the gaps now lie."""
-        edges, end, written = np.stack([starts, stops], axis=1).ravel(), self.offsets["documents"][-1], 0
+        edges = np.stack([starts, stops], axis=1).ravel()
+        end = self.offsets["documents"][-1]
+        written = 0
         with self.path.open("r+b") as file:
             for first in range(0, end, _MOVED_TOKENS):
                 file.seek(4 * first)

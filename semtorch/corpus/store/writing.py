@@ -30,7 +30,8 @@ from semtorch.settings import DataSettings
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20}")
 _BESIDE_HAN = regex.compile(r" (?=\p{Han})|(?<=\p{Han}) ")
 _CHECKED_TOKENS = 100_000
-_EXAMPLES, _EXAMPLE_WORDS = 3, 12
+_EXAMPLES = 3
+_EXAMPLE_WORDS = 12
 
 
 def write_parts(
@@ -38,9 +39,11 @@ def write_parts(
 ) -> dict[str, Any]:
     """Returns the manifest's entries on the tokenizer, the sources, their columns and the boilerplate."""
     mends = settings.clean and not tokenizer.verbatim and settings.reading_version > 2
-    reading, indexer = Reading(inputs, settings, tokenizer), Indexer(tokenizer, find_hyphens=mends)
+    reading = Reading(inputs, settings, tokenizer)
+    indexer = Indexer(tokenizer, find_hyphens=mends)
     text, segmented = _index(folder, reading, indexer)
-    documents, forms = reading.documents().assign(segmented=segmented), indexer.forms
+    documents = reading.documents().assign(segmented=segmented)
+    forms = indexer.forms
     if not forms:
         raise _no_words(inputs, documents)
     if last_day is not None:
@@ -56,7 +59,8 @@ def write_parts(
     if settings.clean:
         word_of_type = pd.factorize(np.array(words, object))[0].astype(np.int32)
         findings["boilerplate"] = _remove_boilerplate(text, forms, word_of_type, settings.reading_version)
-        by_date, chain = np.argsort(documents["day"].to_numpy(), kind="stable"), settings.reading_version == 2
+        by_date = np.argsort(documents["day"].to_numpy(), kind="stable")
+        chain = settings.reading_version == 2
         order = np.arange(len(documents)) if chain else by_date
         documents["family"] = find_repeats(text.tokens(), word_of_type, text.offsets["documents"], order, chain)
     if len(text.marks["joins"]):
@@ -72,7 +76,8 @@ def _index(folder: Path, reading: Reading, indexer: Indexer) -> tuple[TokenFile,
     """Writes the tokens and the texts. Also returns which documents were segmented."""
     offsets = {name: [np.zeros(1, np.int64)] for name in ("sentences", "lines", "documents")}
     marks = {name: [np.zeros(0, np.int64)] for name in ("hyphens", "open_hyphens")}
-    segmented, written = [np.zeros(0, bool)], 0
+    segmented = [np.zeros(0, bool)]
+    written = 0
     options = {"compression": "zstd", "write_statistics": False, "use_dictionary": False}
     with (
         (folder / store.TOKENS).open("wb") as tokens,
@@ -117,7 +122,8 @@ def _remove_boilerplate(
     if passages.empty:
         return None
     description = _describe(passages, text.tokens(), forms)
-    starts, stops = passages["start"].to_numpy(), passages["stop"].to_numpy()
+    starts = passages["start"].to_numpy()
+    stops = passages["stop"].to_numpy()
     joins_inside = np.searchsorted(text.marks["joins"], stops) - np.searchsorted(text.marks["joins"], starts)
     gaps = {"document": passages["document"], "position": text.remove(starts, stops)}
     pq.write_table(pa.table(gaps | {"tokens": stops - starts + joins_inside}), text.path.with_name(store.GAPS))
@@ -136,7 +142,8 @@ def _describe(passages: pd.DataFrame, tokens: np.ndarray, forms: list[str]) -> d
 
 def _forget_later(text: TokenFile, documents: pd.DataFrame, last_day: int) -> np.ndarray:
     """Takes out the tokens of the documents that may be from after a day, and says which they are."""
-    dates, offsets = [documents[name].to_numpy() for name in DateRange._fields], text.offsets["documents"]
+    dates = [documents[name].to_numpy() for name in DateRange._fields]
+    offsets = text.offsets["documents"]
     later = (documents["precision"].to_numpy() != Precision.UNDATED) & (last_days(*dates) > last_day)
     if not np.diff(offsets)[~later].any():
         raise SemtorchError(f"No document is dated up to {np.datetime64(last_day, 'D')}. Choose a later date.")

@@ -43,7 +43,8 @@ class Segmenter:
         import rjieba
 
         terms = [simplified(to_text(narrow(to_codes(term)))) for term in terms if is_han(to_codes(term)).any()]
-        self._classical, self._jieba = classical, None
+        self._classical = classical
+        self._jieba = None
         if terms or not classical:
             self._jieba = rjieba.Jieba.empty() if classical else rjieba.Jieba()
             for term in terms:
@@ -54,7 +55,8 @@ class Segmenter:
         """The spaced text, and each of its characters' place in `text`."""
         codes = narrow(to_codes(text))
         han = is_han(codes)
-        cut, inside = han | np.roll(han, 1), np.zeros(0, int)  # before each character
+        cut = han | np.roll(han, 1)  # before each character
+        inside = np.zeros(0, int)
         if self._jieba is not None:
             # A long line that ends between two characters was wrapped, perhaps in the middle of a word.
             breaks = np.flatnonzero(codes[:-1] == ord("\n"))
@@ -66,13 +68,15 @@ class Segmenter:
         cuts = np.flatnonzero(cut)
         cuts += np.arange(len(cuts))
         advances = np.ones(len(codes) + len(cuts), np.int32)
-        advances[0], advances[cuts + 1] = 0, 0
+        advances[0] = 0
+        advances[cuts + 1] = 0
         origin = advances.cumsum(dtype=np.int32)
         spaced = codes.take(origin)
         spaced[cuts] = ord(" ")
         if len(inside):
             dropped = np.searchsorted(origin, inside)
-            spaced, origin = np.delete(spaced, dropped), np.delete(origin, dropped)
+            spaced = np.delete(spaced, dropped)
+            origin = np.delete(origin, dropped)
         return to_text(spaced), origin
 
     def _word_starts(self, jieba: Any, codes: np.ndarray) -> np.ndarray:

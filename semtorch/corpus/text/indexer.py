@@ -13,9 +13,13 @@ from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.corpus.text.words import SENTENCE_END
 from semtorch.jit import compiled
 
-_END_ID, _LINE_ID, _HYPHEN_ID, _OPEN_HYPHEN_ID = -1, -2, -3, -4
+_END_ID = -1
+_LINE_ID = -2
+_HYPHEN_ID = -3
+_OPEN_HYPHEN_ID = -4
 _HYPHEN = re.compile(r"(?<=[^\W\d_])-(?=[^\W\d_]|$)")
-_WRAP, _BREAK = 0, 1  # the hashes of a line break inside a sentence, and of one that ends it
+_WRAP = 0  # the hash of a line break inside a sentence
+_BREAK = 1  # and of one that ends it
 _MOST_KNOWN_PIECES = 4_000_000
 
 
@@ -49,13 +53,16 @@ class Indexer:
     """Gives ids to forms (words in their own case) in order of first appearance."""
 
     def __init__(self, tokenizer: Tokenizer, find_hyphens: bool) -> None:
-        self._split, self._id_of = tokenizer.forms_and_stops, {SENTENCE_END: _END_ID}
+        self._split = tokenizer.forms_and_stops
+        self._id_of = {SENTENCE_END: _END_ID}
         self._find_hyphens = find_hyphens
         self._forget_pieces()
 
     def _forget_pieces(self) -> None:
-        self._hashes, self._piece_of_hash = np.array([_WRAP, _BREAK], np.uint64), np.arange(2)
-        self._ids, self._id_offsets = array("i", [_LINE_ID, _LINE_ID, _END_ID]), array("q", [0, 1, 3])
+        self._hashes = np.array([_WRAP, _BREAK], np.uint64)
+        self._piece_of_hash = np.arange(2)
+        self._ids = array("i", [_LINE_ID, _LINE_ID, _END_ID])
+        self._id_offsets = array("q", [0, 1, 3])
 
     @property
     def forms(self) -> list[str]:
@@ -64,7 +71,8 @@ class Indexer:
     def encode(self, pieces: Pieces) -> Encoded:
         if len(self._hashes) > _MOST_KNOWN_PIECES:
             self._forget_pieces()
-        rising, piece = np.argsort(pieces.hashes), np.empty(len(pieces.hashes), np.int64)
+        rising = np.argsort(pieces.hashes)
+        piece = np.empty(len(pieces.hashes), np.int64)
         hashes = pieces.hashes[rising]
         slots = np.searchsorted(self._hashes, hashes)
         unknown = self._hashes.take(slots, mode="clip") != hashes
@@ -74,7 +82,8 @@ class Indexer:
         self._hashes = np.insert(self._hashes, slots[unknown], hashes[unknown])
         self._piece_of_hash = np.insert(self._piece_of_hash, slots[unknown], piece[rising[unknown]])
 
-        data, id_of = pieces.data.data, self._id_of
+        data = pieces.data.data
+        id_of = self._id_of
         for start, stop in pieces.spans[new].tolist():
             text = str(data[start:stop], "utf-8")
             for number, part in enumerate(_HYPHEN.split(text) if "-" in text and self._find_hyphens else (text,)):
@@ -83,7 +92,8 @@ class Indexer:
                 for form in self._split(part):
                     self._ids.append(id_of.setdefault(form, len(id_of) - 1))
             self._id_offsets.append(len(self._ids))
-        ids, offsets = np.frombuffer(self._ids, np.int32), np.frombuffer(self._id_offsets, np.int64)
+        ids = np.frombuffer(self._ids, np.int32)
+        offsets = np.frombuffer(self._id_offsets, np.int64)
         return Encoded(*_expand(pieces.order, pieces.text_ends, offsets[piece], offsets[piece + 1], ids))
 
 
@@ -98,21 +108,29 @@ def _hash_pieces(data: np.ndarray, offsets: np.ndarray, wrapped: np.ndarray) -> 
     most = len(wrapped)
     for place in range(len(data)):
         most += (data[place] <= 32) + (data[place] == 10)
-    hashes, starts, text_ends, count = np.empty(most, np.uint64), np.empty(most, np.int64), offsets[1:].copy(), 0
+    hashes = np.empty(most, np.uint64)
+    starts = np.empty(most, np.int64)
+    text_ends = offsets[1:].copy()
+    count = 0
     for index in range(len(wrapped)):
-        text, place, at_line_start = data[offsets[index] : offsets[index + 1]], 0, False
+        text = data[offsets[index] : offsets[index + 1]]
+        place = 0
+        at_line_start = False
         while place < len(text):
             if not _is_space(text[place]):
-                starts[count], value = offsets[index] + place, np.uint64(0xCBF29CE484222325)
+                starts[count] = offsets[index] + place
+                value = np.uint64(0xCBF29CE484222325)
                 while place < len(text) and not _is_space(text[place]):
                     value = (value ^ np.uint64(text[place])) * np.uint64(0x9E3779B97F4A7C15)
                     value ^= value >> np.uint64(32)
                     place += 1
-                hashes[count], at_line_start = value, False
+                hashes[count] = value
+                at_line_start = False
                 count += 1
             if place < len(text) and text[place] == 10:
                 hashes[count] = _WRAP if wrapped[index] and not at_line_start else _BREAK
-                starts[count], at_line_start = offsets[index] + place, True
+                starts[count] = offsets[index] + place
+                at_line_start = True
                 count += 1
             place += 1
         text_ends[index] = count
@@ -123,7 +141,9 @@ def _hash_pieces(data: np.ndarray, offsets: np.ndarray, wrapped: np.ndarray) -> 
 def _first_spans(
     data: np.ndarray, offsets: np.ndarray, order: np.ndarray, starts: np.ndarray, distinct: int
 ) -> np.ndarray:
-    spans, seen, text = np.empty((distinct, 2), np.int64), 0, 0
+    spans = np.empty((distinct, 2), np.int64)
+    seen = 0
+    text = 0
     for index in range(len(order)):
         if order[index] == seen:
             stop = starts[index]
@@ -131,7 +151,8 @@ def _first_spans(
                 text += 1
             while stop < offsets[text] and not _is_space(data[stop]):
                 stop += 1
-            spans[seen, 0], spans[seen, 1] = starts[index], stop
+            spans[seen, 0] = starts[index]
+            spans[seen, 1] = stop
             seen += 1
     return spans
 
@@ -143,9 +164,12 @@ def _expand(
     most = len(piece_ends) + 1
     for piece in order:
         most += stops[piece] - firsts[piece]
-    tokens, text_ends = np.empty(most, np.int32), piece_ends.copy()
-    sentence_ends, line_ends = np.empty(most, np.int64), np.empty(most, np.int64)
-    hyphens, open_hyphens = np.empty(most, np.int64), np.empty(most, np.int64)
+    tokens = np.empty(most, np.int32)
+    text_ends = piece_ends.copy()
+    sentence_ends = np.empty(most, np.int64)
+    line_ends = np.empty(most, np.int64)
+    hyphens = np.empty(most, np.int64)
+    open_hyphens = np.empty(most, np.int64)
     closed = opened = 0
     count = sentences = lines = sentence_start = line_start = index = 0
     for text, piece_end in enumerate(piece_ends):
@@ -169,7 +193,8 @@ def _expand(
                     open_hyphens[opened] = count
                     opened += 1
             index += 1
-        text_ends[text], index = count, piece_end
+        text_ends[text] = count
+        index = piece_end
     return (
         tokens[:count],
         sentence_ends[:sentences],

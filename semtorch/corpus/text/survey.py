@@ -11,7 +11,8 @@ _SPACED = 0.25  # of Chinese characters follow a space: near .5 in tokenized tex
 _ENOUGH_HAN = 50  # a shorter text cannot tell, and goes with the others
 _TELLING_BYTES = np.isin(np.arange(256), list(b".@/\r\n\x82")).astype(np.uint64)
 _ENDS_OF_DOMAINS = np.array([int.from_bytes(end) for end in (b"com", b"org", b"net", b"gov", b"edu")])
-_LEAST_OPEN_BLANKS, _OPEN_BLANKS = 3, 0.5  # and their share of a text's line breaks
+_LEAST_OPEN_BLANKS = 3
+_OPEN_BLANKS = 0.5  # their share of a text's line breaks
 
 
 class Survey(NamedTuple):
@@ -61,7 +62,8 @@ def _typography(data: np.ndarray, offsets: np.ndarray, telling: np.ndarray, doma
     counts = np.zeros((5, len(offsets) - 1), np.int64)
     for index in range(len(offsets) - 1):
         text = data[offsets[index] : offsets[index + 1]]
-        places, found = np.empty(len(text) + 1, np.uint32), np.uint64(0)
+        places = np.empty(len(text) + 1, np.uint32)
+        found = np.uint64(0)
         for place in range(np.uint64(3), np.uint64(len(text))):  # without a branch, since few bytes are telling
             places[found] = place
             found += telling[text[place]]
@@ -87,7 +89,8 @@ def _typography(data: np.ndarray, offsets: np.ndarray, telling: np.ndarray, doma
 @compiled
 def _count_break(text: np.ndarray, place: int, counts: np.ndarray) -> None:
     """Only the first line break after some text counts."""
-    last, following = place - 1, place + 1
+    last = place - 1
+    following = place + 1
     while last > 2 and text[last] in (32, 9, 13):
         last -= 1
     if text[last] == 10:
@@ -106,13 +109,16 @@ def _count_break(text: np.ndarray, place: int, counts: np.ndarray) -> None:
 def _survey(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     counts = np.zeros((4, len(offsets) - 1), np.int64)
     for index in range(len(offsets) - 1):
-        text, suspect, wide = data[offsets[index] : offsets[index + 1]], 0, 0
+        text = data[offsets[index] : offsets[index + 1]]
+        suspect = 0
+        wide = 0
         for place in range(len(text)):  # without branches, so that it runs on many bytes at once
             byte = text[place]
             suspect += (byte < 9) | ((byte > 13) & (byte < 32)) | (byte == 38) | (byte == 60) | (byte == 127)
             wide += (byte == 0xC2) | (byte >= 0xE3)
         for place in range(len(text) - 1 if wide else 0):
-            byte, second = text[place], text[place + 1]
+            byte = text[place]
+            second = text[place + 1]
             if byte == 0xC2:
                 suspect += second < 0xA0
             elif 0xE4 <= byte <= 0xE9 or (byte == 0xE3 and second >= 0x90) or (byte == 0xF0 and second >= 0xA0):

@@ -72,12 +72,15 @@ class TermJoiner:
         folded = self._fold(codes)
         gap = folded == _SPACE
         kept = ~(gap & np.roll(gap, 1))  # a run of spaces matches one
-        places, inside = np.flatnonzero(kept), np.append(_folding()[1][codes[kept] & 0xFFFF], False)
+        places = np.flatnonzero(kept)
+        inside = np.append(_folding()[1][codes[kept] & 0xFFFF], False)
         found = self._search.find_matches_as_indexes(to_text(folded[kept]), overlapping=True)
-        in_term, done = np.zeros(len(codes), bool), 0
+        in_term = np.zeros(len(codes), bool)
+        done = 0
         for _, start, stop in sorted(found, key=lambda match: (match[1], -match[2])):
             if start >= done and not inside[start - 1] and not inside[stop]:
-                in_term[places[start] : places[stop - 1]], done = True, stop
+                in_term[places[start] : places[stop - 1]] = True
+                done = stop
         codes[in_term & gap] = ord("_")
         origin = np.flatnonzero(kept | ~in_term)
         return to_text(codes[origin]), origin

@@ -105,12 +105,15 @@ class Tokenizer:
         spaced, origin = self._respace(text, segment)
         # No word has a space in it, and a piece of letters alone is one word. So most of the text is only counted.
         pieces = pc.split_pattern(pa.scalar(spaced.replace("\n", " "), pa.large_string()), " ").values
-        counts, lengths = np.ones(len(pieces), np.int64), pc.utf8_length(pieces).to_numpy()
+        counts = np.ones(len(pieces), np.int64)
+        lengths = pc.utf8_length(pieces).to_numpy()
         mixed = np.flatnonzero(~pc.utf8_is_alpha(pieces).to_numpy(zero_copy_only=False))
         counts[mixed] = list(map(self._words_in, pieces.take(mixed).to_pylist()))
-        words_after, ends = counts.cumsum(), (lengths + 1).cumsum() - 1
+        words_after = counts.cumsum()
+        ends = (lengths + 1).cumsum() - 1
         places = places.clip(max=words_after[-1] - 1)
-        spans, found_in = np.empty((len(places), 2), np.int64), {}
+        spans = np.empty((len(places), 2), np.int64)
+        found_in = {}
         for index, piece in enumerate(np.searchsorted(words_after, places, "right").tolist()):
             if piece not in found_in:
                 found_in[piece] = [

@@ -23,9 +23,11 @@ from semtorch.files import read_array, write_array
 
 log = logging.getLogger(__name__)
 
-ENGLISH_ENCODER, OTHER_ENCODER = "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"
+ENGLISH_ENCODER = "FacebookAI/roberta-base"
+OTHER_ENCODER = "FacebookAI/xlm-roberta-base"
 _BEST_LAYERS = {ENGLISH_ENCODER: 6, OTHER_ENCODER: 10, "google-bert/bert-base-uncased": 5}
-_ENGLISH_WORDS, _ENGLISH_SHARE = {"the", "of", "and"}, 0.04
+_ENGLISH_WORDS = {"the", "of", "and"}
+_ENGLISH_SHARE = 0.04
 _MARKS = "<t> </t>"  # XL-LEXEME's
 _UNUSED_WEIGHTS = re.compile(r"(^|\.)(pooler|decoder|mask_emb)(\.|$)")
 _TRIAL_TEXTS = ("a word", "a few more words than that, 1 2 3")
@@ -73,7 +75,8 @@ class Encoder:
             ) from None
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self.device, source = compute.device, str(Path(name).expanduser()) if name.startswith("~") else name
+        self.device = compute.device
+        source = str(Path(name).expanduser()) if name.startswith("~") else name
         half = torch.bfloat16 if self.device.type == "cuda" and torch.cuda.is_bf16_supported(False) else torch.float16
         dtype = half if self.device.type == "cuda" else torch.float32
         try:
@@ -131,17 +134,21 @@ class Encoder:
 
     def embed_cached(self, uses: pd.DataFrame, cache: Path) -> np.ndarray:
         """Vectors (uses, dim), one file a word, so that a stopped run or a longer word list repeats no work."""
-        files, missing = {}, []
+        files = {}
+        missing = []
         for rows in uses.groupby("word").indices.values():
             key = json.dumps([self.identity, uses.iloc[rows][["text", "start", "end"]].to_numpy().tolist()])
             path = cache / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
             files[path] = rows
-            missing += [path] * (not path.exists())
-        started, shown, done = time.perf_counter(), -np.inf, 0
+            missing += [path] if not path.exists() else []
+        started = time.perf_counter()
+        shown = -np.inf
+        done = 0
         total = sum(len(files[path]) for path in missing)
         for path in missing:
             write_array(path, self.embed(uses.iloc[files[path]]))
-            done, now = done + len(files[path]), time.perf_counter()
+            done = done + len(files[path])
+            now = time.perf_counter()
             if now - shown > _SECONDS_BETWEEN_LINES and done < total:
                 left = timedelta(seconds=round((now - started) * (total - done) / done))
                 log.info("Embedded %s of %s uses; about %s left.", f"{done:,}", f"{total:,}", left)
@@ -151,7 +158,8 @@ class Encoder:
     def embed(self, uses: pd.DataFrame) -> np.ndarray:
         pieces = [self._pieces(*use) for use in zip(uses["text"], uses["start"], uses["end"], strict=True)]
         order = np.argsort([-len(ids) for ids, _ in pieces], kind="stable")
-        vectors, start = [], 0
+        vectors = []
+        start = 0
         while start < len(order):
             size = max(1, _BATCH_TOKENS[self.device.type] // len(pieces[order[start]][0]))
             vectors.append(self._embed_batch([pieces[index] for index in order[start : start + size]]))
@@ -162,16 +170,19 @@ class Encoder:
         """Token ids, and which of them to average. A long text loses its ends, never its target."""
         if self.marks:
             marked = f"{self.marks[0]} {text[start:end]} {self.marks[1]}"
-            text, end = text[:start] + marked + text[end:], start + len(marked)
+            text = text[:start] + marked + text[end:]
+            end = start + len(marked)
         has_offsets = getattr(self.tokenizer, "is_fast", False)
         encoded = self.tokenizer(text, return_offsets_mapping=has_offsets, return_special_tokens_mask=True)
-        ids, special = torch.tensor(encoded["input_ids"]), torch.tensor(encoded["special_tokens_mask"]).bool()
+        ids = torch.tensor(encoded["input_ids"])
+        special = torch.tensor(encoded["special_tokens_mask"]).bool()
         if has_offsets:
             offsets = torch.tensor(encoded["offset_mapping"]).view(-1, 2)
             target = (offsets[:, 0] < end) & (offsets[:, 1] > start) & ~special
         else:  # count the pieces before the target and after it
             before, after = (len(self.tokenizer.tokenize(part)) for part in (text[:start].rstrip(), text[end:]))
-            place, pieces = (~special).cumsum(0) - 1, int((~special).sum())
+            place = (~special).cumsum(0) - 1
+            pieces = int((~special).sum())
             first = min(before, pieces - 1)
             target = (place >= first) & (place < max(pieces - after, first + 1)) & ~special
         if not target.any():
@@ -186,10 +197,8 @@ class Encoder:
             return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=fill).to(self.device)
 
         ids = padded([ids for ids, _ in pieces], self.tokenizer.pad_token_id or 0)
-        mask, pooled = (
-            padded([torch.ones_like(ids) for ids, _ in pieces], 0),
-            padded([chosen for _, chosen in pieces], 0),
-        )
+        mask = padded([torch.ones_like(ids) for ids, _ in pieces], 0)
+        pooled = padded([chosen for _, chosen in pieces], 0)
         try:
             hidden = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states[self.layer]
         except _LayerReached as reached:

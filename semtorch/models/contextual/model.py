@@ -44,7 +44,8 @@ class Contextual(Model):
         from semtorch.models.contextual.uses import choose_targets, sample_reference, sample_uses
         from semtorch.vectors.usages import Usages
 
-        corpus, compute = job.corpus, job.compute
+        corpus = job.corpus
+        compute = job.compute
         targets = choose_targets(corpus, job.settings.change, self.targets)
         name = self.encoder or encoder_for(corpus)
         encoder = Encoder(name, compute, self.layer, self.marks)

@@ -12,7 +12,9 @@ from semtorch.errors import SemtorchError
 from semtorch.settings import ChangeSettings
 
 _FUNCTION_WORDS = 150  # the most frequent words, which are not chosen as targets unasked
-_REFERENCE_WORDS, _REFERENCE_RANKS, _REFERENCE_USES = 48, 1000, 6  # the last for each word and period
+_REFERENCE_WORDS = 48
+_REFERENCE_RANKS = 1000
+_REFERENCE_USES = 6  # for each word and period
 _POS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|adj|adv)\b")  # SemEval's, which no encoder has seen
 
 
@@ -46,13 +48,15 @@ def sample_uses(
 
     The columns are word, period, document, position, text, and the target's start and end in that.
     """
-    store, kept = corpus.store, pd.DataFrame()
+    store = corpus.store
+    kept = pd.DataFrame()
     for found in scan(corpus, np.isin(corpus.word_of_type, targets)):
         found = found[~repeated[found["position"]]]
         lots = pd.util.hash_array(pd.util.hash_array(found["position"].to_numpy()) + np.uint64(seed))
         kept = pd.concat([kept, found.assign(lot=lots)]).sort_values("lot").groupby(["word", "period"]).head(most)
 
-    uses, windows = kept.sort_values(["document", "position"], ignore_index=True), []
+    uses = kept.sort_values(["document", "position"], ignore_index=True)
+    windows = []
     documents, firsts = np.unique(uses["document"], return_index=True)
     for document, positions, (text, columns) in zip(
         documents, np.split(uses["position"].to_numpy(), firsts[1:]), store.records(documents), strict=True

@@ -74,10 +74,11 @@ def frames_of(parse: Parse, words: list[str], arcs: bool, labels: bool) -> Itera
     ('the/det * ran/nsubj⁻¹', [(0, '* dog'), (1, 'the *')])
     """
     partners: list[list[tuple[int, str]]] = [[] for _ in words]
+    inverse = "⁻¹" if parse.directed else ""
     for head, dependent, label in parse.links:
         if words[head] and words[dependent]:
-            partners[head].append((dependent, words[dependent] + f"/{label}" * labels))
-            partners[dependent].append((head, words[head] + f"/{label}{'⁻¹' * parse.directed}" * labels))
+            partners[head].append((dependent, words[dependent] + (f"/{label}" if labels else "")))
+            partners[dependent].append((head, words[head] + (f"/{label}{inverse}" if labels else "")))
     for at, found in enumerate(partners):
         for group in [[partner] for partner in found] if arcs else filter(None, [found]):
             yield at, " ".join(name for _, name in sorted([*group, (at, WILDCARD)]))
@@ -86,13 +87,19 @@ def frames_of(parse: Parse, words: list[str], arcs: bool, labels: bool) -> Itera
 def _count_parses(
     corpus: Corpus, parses: Callable[[np.ndarray], Iterable[Parse | None]], arcs: bool, labels: bool, threads: int
 ) -> tuple[Frames, dict[str, Any]]:
-    (offsets, row_words), tokenizer = corpus.rows(), corpus.store.tokenizer
+    offsets, row_words = corpus.rows()
+    tokenizer = corpus.store.tokenizer
     spell = lru_cache(maxsize=None)(lambda form: "_".join(tokenizer.word_of(form).split()) if WORD.search(form) else "")
-    codes, rows, code_of, sentences, failed = array("q"), array("i"), dict[str, int](), 0, 0
+    codes = array("q")
+    rows = array("i")
+    code_of = dict[str, int]()
+    sentences = 0
+    failed = 0
     for period in range(len(corpus.periods)):
         row_of = {corpus.words[row_words[row]]: row for row in range(*offsets[period : period + 2])}
         for parse in parses(corpus.documents(period)):
-            sentences, failed = sentences + 1, failed + (parse is None)
+            sentences = sentences + 1
+            failed = failed + (parse is None)
             words = list(map(spell, parse.words)) if parse else []
             for at, frame in frames_of(parse, words, arcs, labels) if parse else ():
                 if words[at] in row_of:

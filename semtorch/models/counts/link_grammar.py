@@ -12,7 +12,8 @@ from typing import Any
 from semtorch.errors import SemtorchError
 from semtorch.models.counts.parsers import Parse
 
-_MOST_SECONDS, _MOST_WORDS = 5, 60  # for one sentence
+_MOST_SECONDS = 5
+_MOST_WORDS = 60  # for one sentence
 _QUIET = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)(lambda *_: None)
 _SIGNATURES: dict[str, list[Any]] = {
     "lg_error_set_handler": [c_void_p, type(_QUIET), c_void_p],
@@ -42,7 +43,8 @@ def _load(language: str) -> tuple[Any, int]:
         )
     library = ctypes.CDLL(name)
     for function, (result, *arguments) in _SIGNATURES.items():
-        getattr(library, function).restype, getattr(library, function).argtypes = result, arguments
+        getattr(library, function).restype = result
+        getattr(library, function).argtypes = arguments
     library.lg_error_set_handler(_QUIET, None)
     if not (dictionary := library.dictionary_create_lang(language.encode())):
         raise SemtorchError(
@@ -54,7 +56,8 @@ def _load(language: str) -> tuple[Any, int]:
 
 class LinkGrammar:
     def __init__(self, language: str, threads: int) -> None:
-        (self._library, self._dictionary), self._threads = _load(language), threads
+        self._library, self._dictionary = _load(language)
+        self._threads = threads
 
     def __call__(self, sentences: Iterable[str]) -> Iterator[Parse | None]:
         """None for a sentence that has no linkage of all its words."""
@@ -66,9 +69,11 @@ class LinkGrammar:
     def _parse(self, text: str) -> Parse | None:
         if not 0 < len(text.split()) <= _MOST_WORDS:
             return None
-        library, data = self._library, text.replace("\0", " ").encode()
+        library = self._library
+        data = text.replace("\0", " ").encode()
         library.lg_error_set_handler(_QUIET, None)  # each thread has its own
-        options, sentence = library.parse_options_create(), library.sentence_create(data, self._dictionary)
+        options = library.parse_options_create()
+        sentence = library.sentence_create(data, self._dictionary)
         for name, value in (("max_parse_time", _MOST_SECONDS), ("spell_guess", 0), ("verbosity", 0)):
             getattr(library, f"parse_options_set_{name}")(options, value)
         linkage = library.sentence_parse(sentence, options) > 0 and library.linkage_create(0, sentence, options)

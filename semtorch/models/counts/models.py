@@ -48,7 +48,8 @@ class Svd(ModelWithFrames, Ppmi):
         from semtorch.models.counts.frames import count_frames
         from semtorch.models.counts.rows import factorise_rows, frame_rows, window_rows
 
-        corpus, compute = job.corpus, job.compute
+        corpus = job.corpus
+        compute = job.compute
         if self.frames:
             frames, metrics = count_frames(corpus, self, job.settings.data.language, compute.threads)
             rows = frame_rows(corpus, self, frames)

@@ -20,8 +20,10 @@ def count_ngrams(corpus: Corpus, size: int, min_count: int, threads: int) -> Fra
 
     Where the next digit would not fit in 63 bits, the numbers so far are replaced by their ranks.
     """
-    store, (offsets, row_words) = corpus.store, corpus.rows()
-    (words, word_of_type), tokens = store.words, np.asarray(store.tokens)
+    store = corpus.store
+    offsets, row_words = corpus.rows()
+    words, word_of_type = store.words
+    tokens = np.asarray(store.tokens)
     spans = [store.sentences_of(corpus.documents(period)) for period in range(len(corpus.periods))]
     parts = [
         (period, *part)
@@ -29,8 +31,12 @@ def count_ngrams(corpus: Corpus, size: int, min_count: int, threads: int) -> Fra
         for part in zip(*(np.array_split(edges, threads) for edges in (starts, stops)), strict=True)
     ]
     ends = np.cumsum([0, *(np.sum(stops - starts) for _, starts, stops in parts)])
-    codes, rows = np.empty(ends[-1], np.int64), np.empty(ends[-1], np.int32)
-    radix, bound, done, steps = len(words) + 1, size, 0, list[np.ndarray | int]()
+    codes = np.empty(ends[-1], np.int64)
+    rows = np.empty(ends[-1], np.int32)
+    radix = len(words) + 1
+    bound = size
+    done = 0
+    steps = list[np.ndarray | int]()
 
     def add_digits(index: int) -> None:
         period, starts, stops = parts[index]
@@ -62,7 +68,8 @@ def count_ngrams(corpus: Corpus, size: int, min_count: int, threads: int) -> Fra
             digits = max(n for n in range(1, size - done) if bound * radix**n <= _ROOM)
             list(pool.map(add_digits, range(len(parts))))
             steps.append(digits)
-            bound, done = bound * radix**digits, done + digits
+            bound = bound * radix**digits
+            done = done + digits
     if bound << len(row_words).bit_length() > _ROOM:
         rank()
     counts, frames = tally(codes, rows, len(row_words), min_count, threads)
@@ -77,7 +84,8 @@ def count_ngrams(corpus: Corpus, size: int, min_count: int, threads: int) -> Fra
 
 
 def _names(words: list[str], places: np.ndarray, digits: list[np.ndarray]) -> pa.Array:
-    spelled, columns = pa.array([None, *words, WILDCARD], pa.string()), [*digits, digits[0]]
+    spelled = pa.array([None, *words, WILDCARD], pa.string())
+    columns = [*digits, digits[0]]
     chosen = [
         np.where(at == places, len(words) + 1, np.where(at < places, columns[at], columns[at - 1]))
         for at in range(len(columns))
@@ -108,5 +116,6 @@ def _add_digits(
             for digit in range(done, done + digits):
                 other = first + digit + (first + digit >= position)
                 code = code * radix + (word_of_type[text[other]] + 1 if other < len(text) else 0)
-            codes[at], rows[at] = code, row_of_type[text[position]] if len(text) > 1 else -1
+            codes[at] = code
+            rows[at] = row_of_type[text[position]] if len(text) > 1 else -1
             at += 1

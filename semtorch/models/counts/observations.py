@@ -36,8 +36,10 @@ def _pack(frames: np.ndarray, rows: np.ndarray, bits: int) -> None:
 
 @compiled
 def _runs(keys: np.ndarray, bits: int, min_count: int) -> tuple[np.ndarray, ...]:
-    counts, rows = np.empty(len(keys), np.float32), np.empty(len(keys), np.int32)
-    offsets, frames = np.zeros(len(keys) // min_count + 1, np.int64), np.empty(len(keys) // min_count, np.int64)
+    counts = np.empty(len(keys), np.float32)
+    rows = np.empty(len(keys), np.int32)
+    offsets = np.zeros(len(keys) // min_count + 1, np.int64)
+    frames = np.empty(len(keys) // min_count, np.int64)
     start = cells = kept = 0
     while start < len(keys):
         stop = start + 1
@@ -47,9 +49,12 @@ def _runs(keys: np.ndarray, bits: int, min_count: int) -> tuple[np.ndarray, ...]
             first = start
             for at in range(start + 1, stop + 1):
                 if at == stop or keys[at] != keys[first]:
-                    counts[cells], rows[cells], first = at - first, keys[first] & ((1 << bits) - 1), at
+                    counts[cells] = at - first
+                    rows[cells] = keys[first] & ((1 << bits) - 1)
+                    first = at
                     cells += 1
-            frames[kept], offsets[kept + 1] = keys[start] >> bits, cells
+            frames[kept] = keys[start] >> bits
+            offsets[kept + 1] = cells
             kept += 1
         start = stop
     return counts[:cells].copy(), rows[:cells].copy(), offsets[: kept + 1].copy(), frames[:kept].copy()

@@ -20,7 +20,8 @@ def truncated_svd(
     Columns past the matrix's rank are zero.
     """
     device = compute.device
-    forward, backward = _on_device(matrix, device), _on_device(matrix.T.tocsr(), device)
+    forward = _on_device(matrix, device)
+    backward = _on_device(matrix.T.tocsr(), device)
     columns = min(dim + _EXTRA_COLUMNS, *matrix.shape)
     start = torch.randn(matrix.shape[1], columns, generator=torch.Generator().manual_seed(compute.seed))
     basis = _orthonormal(forward @ start.to(device))
@@ -28,7 +29,8 @@ def truncated_svd(
         basis = _orthonormal(forward @ (backward @ basis))
     projected = (backward @ basis).double()
     squares, turn = torch.linalg.eigh(projected.T @ projected)
-    left, values = (basis @ turn.flip(1)[:, :dim].float()).cpu().numpy(), squares.flip(0)[:dim].clamp(min=0).sqrt()
+    left = (basis @ turn.flip(1)[:, :dim].float()).cpu().numpy()
+    values = squares.flip(0)[:dim].clamp(min=0).sqrt()
     missing = dim - left.shape[1]
     return np.pad(left, ((0, 0), (0, missing))), np.pad(values.float().cpu().numpy(), (0, missing))
 

@@ -14,10 +14,8 @@ def apply_weighting(counts: sparse.csr_array, settings: WeightedCounts) -> spars
         return ppmi(counts, settings.smoothing, settings.shift)
     weights = counts.copy()
     if settings.weighting == "logdice":
-        rows, columns = (
-            np.repeat(counts.sum(axis=1, dtype=float), np.diff(counts.indptr)),
-            counts.sum(axis=0, dtype=float),
-        )
+        rows = np.repeat(counts.sum(axis=1, dtype=float), np.diff(counts.indptr))
+        columns = counts.sum(axis=0, dtype=float)
         weights.data = log_dice(counts.data, rows, columns[counts.indices]).clip(min=0).astype(np.float32)
         weights.eliminate_zeros()
     return weights
@@ -42,16 +40,15 @@ def _positive_logs(
         contexts[columns[cell]] += counts[cell]
     contexts = contexts**smoothing
     scales = contexts.sum() / np.maximum(contexts, 1e-30) / shift
-    weights, kept, kept_offsets, end = (
-        np.empty(len(counts), np.float32),
-        np.empty_like(columns),
-        np.zeros_like(offsets),
-        0,
-    )
+    weights = np.empty(len(counts), np.float32)
+    kept = np.empty_like(columns)
+    kept_offsets = np.zeros_like(offsets)
+    end = 0
     for row in range(len(offsets) - 1):
         total = counts[offsets[row] : offsets[row + 1]].astype(np.float64).sum()
         for cell in range(offsets[row], offsets[row + 1]):
-            weights[end], kept[end] = counts[cell] / total * scales[columns[cell]], columns[cell]
+            weights[end] = counts[cell] / total * scales[columns[cell]]
+            kept[end] = columns[cell]
             end += weights[end] > 1
         kept_offsets[row + 1] = end
     return np.log(weights[:end]), kept[:end].copy(), kept_offsets

@@ -23,7 +23,8 @@ def count_windows(
     Other words are dropped first, as in word2vec.
     """
     threads = min(threads, _MOST_THREADS)
-    size, tokens = min(size or len(corpus.words), len(corpus.words)), np.asarray(corpus.store.tokens)
+    size = min(size or len(corpus.words), len(corpus.words))
+    tokens = np.asarray(corpus.store.tokens)
 
     def count_chunk(sentences: np.ndarray) -> sparse.csr_array:
         index = _index(tokens, corpus.word_of_type, starts[sentences], stops[sentences], window, size)
@@ -46,7 +47,8 @@ def _index(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The words with a window's gap around each sentence; their places sorted by word; where each word's begin."""
     stream = np.full((stops - starts).sum() + (len(starts) + 1) * window, _GAP, np.int32)
-    offsets, end = np.zeros(size + 1, np.int64), window
+    offsets = np.zeros(size + 1, np.int64)
+    end = window
     for sentence in range(len(starts)):
         for position in range(starts[sentence], stops[sentence]):
             word = word_of_type[tokens[position]]
@@ -56,7 +58,8 @@ def _index(
                 end += 1
         end += window
     offsets = offsets.cumsum()
-    places, filled = np.empty(offsets[-1], np.uint32), offsets.copy()
+    places = np.empty(offsets[-1], np.uint32)
+    filled = offsets.copy()
     for place in range(end):
         if stream[place] != _GAP:
             places[filled[stream[place]]] = place
@@ -70,18 +73,24 @@ def _count_rows(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One word at a time, in a dense row that stays in the cache. Returns counts, columns and row lengths."""
     room = np.minimum(np.diff(offsets) * 2 * window, size).sum() + 1
-    counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
-    lengths, end = np.zeros(len(offsets) - 1, np.int64), 0
-    row, seen = np.zeros(size + 1, np.int32), np.empty(size + 2, np.int32)  # shifted by one, for the gap
+    counts = np.empty(room, np.float32)
+    columns = np.empty(room, np.int32)
+    lengths = np.zeros(len(offsets) - 1, np.int64)
+    end = 0
+    row = np.zeros(size + 1, np.int32)
+    seen = np.empty(size + 2, np.int32)  # shifted by one, for the gap
     for word in range(size):
-        uses, first, distinct = places[offsets[word] : offsets[word + 1]], end, 0
+        uses = places[offsets[word] : offsets[word + 1]]
+        first = end
+        distinct = 0
         if len(uses) * window * 32 > size:  # scanning the whole row is then faster than listing what was seen
             for place in uses:
                 for near in range(place - window, place + window + 1):
                     row[np.uint32(stream[np.uint64(near)] + 1)] += 1
             row[word + 1] -= len(uses)
             for column in range(size):
-                columns[end], counts[end] = column, row[column + 1]
+                columns[end] = column
+                counts[end] = row[column + 1]
                 end += row[column + 1] > 0
             row[:] = 0
         else:
@@ -92,7 +101,9 @@ def _count_rows(
                     distinct += row[slot] == 0
                     row[slot] += 1
             for slot in np.sort(seen[:distinct])[1:]:
-                columns[end], counts[end], row[slot] = slot - 1, row[slot], 0
+                columns[end] = slot - 1
+                counts[end] = row[slot]
+                row[slot] = 0
                 end += 1
             row[0] = 0
         lengths[word] = end - first

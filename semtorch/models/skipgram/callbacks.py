@@ -32,7 +32,8 @@ class Meter(pl.Callback):
         columns = BarColumn(bar_width=20), TaskProgressColumn(), TextColumn("{task.description}")
         self.bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
         self.live = show and (console.is_terminal or console.is_jupyter)
-        self.seconds, self.tokens = 0.0, 0
+        self.seconds = 0.0
+        self.tokens = 0
 
     def on_train_start(self, trainer: pl.Trainer, module: Any) -> None:
         self.started = self.last_shown = time.perf_counter()
@@ -55,7 +56,8 @@ class Meter(pl.Callback):
             log.info("%3.0f%% %s", 100 * module.tokens_done / module.plan.total_tokens, state)
 
     def on_train_end(self, trainer: pl.Trainer, module: Any) -> None:
-        self.seconds, self.tokens = time.perf_counter() - self.started, module.tokens_done - self.first_tokens
+        self.seconds = time.perf_counter() - self.started
+        self.tokens = module.tokens_done - self.first_tokens
         self.on_exception()
 
     def on_exception(self, *_: Any) -> None:

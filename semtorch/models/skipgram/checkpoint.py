@@ -38,7 +38,8 @@ def resume_key(description: dict[str, Any]) -> dict[str, Any]:
     """All that must be the same for a checkpoint to be resumed. The device and the threads may differ."""
     header = json.loads(description["header"])
     settings = header["settings"]
-    data, model = settings["data"], SkipGram(**settings["model"])
+    data = settings["data"]
+    model = SkipGram(**settings["model"])
     resumed = [name for name in model.used_settings() if model.frames or name != "contexts"]
     return {
         "the texts": header["store"],
@@ -78,7 +79,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 def to_vectors(description: dict[str, Any], inputs: torch.Tensor) -> tuple[dict[str, Any], PeriodVectors]:
     """The run's header, and comparable vectors from the trained input rows."""
-    header, words = json.loads(description["header"]), json.loads(description["words"])
+    header = json.loads(description["header"])
+    words = json.loads(description["words"])
     periods = [period["name"] for period in header["periods"]]
     parts = tuple(description[name].numpy() for name in ("counts", "count_words", "count_offsets"))
     vectors = PeriodVectors(

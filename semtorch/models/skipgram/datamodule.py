@@ -43,7 +43,8 @@ class RestOfEpoch:
 
     def __iter__(self) -> Iterator[Stretch]:
         module: Any = self.trainer.lightning_module
-        plan, ranks = module.plan, module.place.ranks
+        plan = module.plan
+        ranks = module.place.ranks
         step = self.trainer.global_step
         stop = min(len(plan), (step // plan.steps_per_epoch + 1) * plan.steps_per_epoch)
         while step < stop:

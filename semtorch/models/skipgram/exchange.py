@@ -28,7 +28,8 @@ def round_length(progress: float, model_tokens: int, ranks: int) -> float:
 
 def round_edges(progress: tuple[float, float], model_tokens: int, ranks: int) -> list[float]:
     """Cut a stretch of training into rounds."""
-    edges, stop = [progress[0]], progress[1]
+    edges = [progress[0]]
+    stop = progress[1]
     while edges[-1] + 1.5 * (length := round_length(edges[-1], model_tokens, ranks)) < stop:
         edges.append(edges[-1] + length)
     return [*edges, stop]

@@ -41,7 +41,8 @@ class _SafeCheckpointIO(TorchCheckpointIO):
         write_checkpoint(Path(path), checkpoint)
 
     def load_checkpoint(self, *_: Any, **__: Any) -> dict[str, Any]:
-        saved, self.saved = self.saved or {}, None
+        saved = self.saved or {}
+        self.saved = None
         log.info("Resuming from step %d of %d.", saved["global_step"], saved["progress"]["steps"])
         return saved
 
@@ -51,7 +52,8 @@ def fit(model: SkipGram, job: Job) -> Trained:
     settings = job.settings
     module = SkipGramModule.of(model, settings.seed)
     metrics = module.prepare(job.corpus, model, settings, find_place(settings.trainer))
-    epochs, ranks = module.plan.epochs, module.place.ranks
+    epochs = module.plan.epochs
+    ranks = module.place.ranks
     checkpoint = job.claim_checkpoint(resume_key(module.description)) if job.claim_checkpoint else None
     each = f" in each of {ranks} processes" if ranks > 1 else ""
     log.info("Training %s: dim %d, %d epochs, %s%s.", model.name, model.dim, epochs, module.kernel, each)
@@ -140,7 +142,8 @@ def _has(settings: JobSettings, kind: type) -> bool:
 def _lightning_contained() -> Iterator[None]:
     """Silence Lightning's advice, which does not apply to us, and put back the global state that training changes."""
     loggers = {logger: logger.level for logger in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))}
-    threads, deterministic = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    threads = torch.get_num_threads()
+    deterministic = torch.are_deterministic_algorithms_enabled()
     for logger in loggers:
         logger.setLevel(logging.ERROR)
     try:

@@ -20,7 +20,7 @@ from semtorch.compute import Compute, require_memory
 from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.models.header import describe_run
-from semtorch.models.interface import TrainSettings
+from semtorch.models.interface import FromSavedRun, TrainSettings
 from semtorch.models.skipgram import concurrency
 from semtorch.models.skipgram.checkpoint import describe, read_checkpoint, to_vectors
 from semtorch.models.skipgram.datamodule import CorpusDataModule
@@ -91,9 +91,11 @@ class SkipGramModule(pl.LightningModule):
         """From any semtorch checkpoint. Unlike Lightning's own, it never imports what the file names."""
         saved = read_checkpoint(Path(checkpoint_path).expanduser())
         settings = json.loads(saved["semtorch"]["header"])["settings"]
-        module = cls.of(SkipGram(**{name: settings["model"][name] for name in vars(SkipGram())}), settings["seed"])
-        module.model.parser = None  # a pipeline is code
-        module.inputs, module.outputs = saved["state_dict"]["inputs"], saved["state_dict"]["outputs"]
+        own = {name: value for name, value in settings["model"].items() if name in vars(SkipGram())}
+        module = cls.of(SkipGram(**own), settings["seed"])
+        module.model.parser = module.model.parser and FromSavedRun(module.model.parser)
+        module.inputs = saved["state_dict"]["inputs"]
+        module.outputs = saved["state_dict"]["outputs"]
         module.description = saved["semtorch"]
         return module if map_location is None else module.to(map_location)
 
@@ -227,7 +229,8 @@ class SkipGramModule(pl.LightningModule):
 
     def _train_in_rounds(self, batch: Stretch, exchange: Exchange) -> np.ndarray:
         """Each rank trains its part of a round, and then all combine their weights."""
-        rank, ranks = self.place.rank, self.place.ranks
+        rank = self.place.rank
+        ranks = self.place.ranks
         edges = round_edges(batch.progress, batch.model_tokens, ranks)
         rounds = np.split(batch.blocks, np.interp(edges[1:-1], batch.progress, (0, len(batch.blocks))).astype(int))
         totals = np.zeros(2)

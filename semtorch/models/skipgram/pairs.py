@@ -28,8 +28,11 @@ def with_frames(
 
 def as_pairs(corpus: Corpus, frames: Frames, shared_contexts: bool, seed: int) -> Corpus:
     """The same words and rows, with the frames as further words that are only contexts. A period is one document."""
-    (offsets, row_words), cells, first = corpus.rows(), frames.counts.tocoo(), len(corpus.words)
-    period, contexts = np.searchsorted(offsets, cells.row, "right") - 1, cells.col.astype(np.int64)
+    offsets, row_words = corpus.rows()
+    cells = frames.counts.tocoo()
+    first = len(corpus.words)
+    period = np.searchsorted(offsets, cells.row, "right") - 1
+    contexts = cells.col.astype(np.int64)
     if not shared_contexts:
         contexts = np.unique(period * len(frames.names) + contexts, return_inverse=True)[1]
     counts = cells.data.astype(np.int64)
@@ -42,8 +45,10 @@ def as_pairs(corpus: Corpus, frames: Frames, shared_contexts: bool, seed: int) -
     random = np.random.default_rng(seed)
     for part in np.split(pairs.view(np.int64)[:, 0], sizes.cumsum()[:-1]):
         random.shuffle(part)
-    store, size = copy.copy(corpus.store), first + contexts.max() + 1
-    store.tokens, store.sentence_offsets = pairs.ravel(), np.arange(0, pairs.size + 1, 2)
+    store = copy.copy(corpus.store)
+    size = first + contexts.max() + 1
+    store.tokens = pairs.ravel()
+    store.sentence_offsets = np.arange(0, pairs.size + 1, 2)
     store.document_offsets = 2 * np.append(0, sizes.cumsum())
     of_contexts = sparse.csr_array((counts, (period, contexts)), (len(sizes), size - first))
     return replace(

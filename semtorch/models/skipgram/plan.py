@@ -26,14 +26,16 @@ def count_tokens(blocks: np.ndarray) -> int:
 
 def cut_blocks(corpus: Corpus) -> np.ndarray:
     """Blocks that cover the periods. They end with a sentence, unless it is longer than any real one."""
-    sentences, documents = np.asarray(corpus.store.sentence_offsets), corpus.store.document_offsets
+    sentences = np.asarray(corpus.store.sentence_offsets)
+    documents = corpus.store.document_offsets
     size = int(np.clip(corpus.period_sizes.sum() >> 20, *_BLOCK_TOKENS))
     marks = np.arange(0, sentences[-1], size)
     sentence_end = sentences[np.searchsorted(sentences, marks)]
     near = sentence_end - marks <= _BLOCK_TOKENS[1]
     period_ends = documents[1:][np.diff(corpus.document_period, append=LEFT_OUT - 1) != 0]
     cuts = np.unique(np.concatenate([sentence_end[near], marks[~near][:: _BLOCK_TOKENS[1] // size], period_ends]))
-    start, stop = cuts[:-1], cuts[1:]
+    start = cuts[:-1]
+    stop = cuts[1:]
     first = np.searchsorted(sentences, start, "right") - 1
     period = corpus.document_period[np.searchsorted(documents, start, "right") - 1]
     blocks = np.stack([start, stop, first, np.searchsorted(sentences, stop) - first, period], axis=1)
@@ -45,7 +47,9 @@ class Plan:
 
     def __init__(self, corpus: Corpus, epochs: int, seed: int, periods_together: bool) -> None:
         blocks = cut_blocks(corpus)
-        self.epochs, self.seed, self.total_tokens = epochs, seed, epochs * count_tokens(blocks)
+        self.epochs = epochs
+        self.seed = seed
+        self.total_tokens = epochs * count_tokens(blocks)
         if periods_together:
             self._groups = [blocks]
         else:
@@ -74,12 +78,14 @@ class Plan:
     def stretch(self, step: int, most_steps: int = 1) -> Stretch:
         """Some steps from this one on. A stretch ends with its group's epoch."""
         group, epoch, piece = self._locate(step)
-        blocks, pieces = self._groups[group], self._pieces[group]
+        blocks = self._groups[group]
+        pieces = self._pieces[group]
         if self._shuffled is None or self._shuffled[:2] != (group, epoch):
             self._shuffled = group, epoch, np.random.default_rng([self.seed, group, epoch]).permutation(len(blocks))
         steps = min(most_steps, pieces - piece)
         chosen = self._shuffled[2][len(blocks) * piece // pieces : len(blocks) * (piece + steps) // pieces]
-        done, total = epoch * pieces + piece, self.epochs * pieces
+        done = epoch * pieces + piece
+        total = self.epochs * pieces
         return Stretch(
             blocks.take(chosen, axis=0),
             progress=(done / total, (done + steps) / total),

@@ -32,7 +32,8 @@ class Place:
 
 def find_place(trainer: TrainerSettings) -> Place:
     """From the variables that torchrun, SLURM or the user has set."""
-    devices, nodes = trainer.devices, trainer.num_nodes
+    devices = trainer.devices
+    nodes = trainer.num_nodes
     launched = _number("WORLD_SIZE") if "LOCAL_RANK" in os.environ else None
     if launched not in (None, devices * nodes):
         raise SemtorchError(

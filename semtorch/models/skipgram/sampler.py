@@ -40,29 +40,36 @@ class Sampler:
     def __init__(
         self, corpus: Corpus, settings: SkipGram, shared_contexts: bool, seed: int, device: torch.device
     ) -> None:
-        self.settings, self.device, self.draws = settings, device, draws_per_tile(settings)
+        self.settings = settings
+        self.device = device
+        self.draws = draws_per_tile(settings)
         self.stride = len(corpus.words) + 1  # the extra first word stands for all rare ones, and is never kept
-        shape, uses = (len(corpus.periods), self.stride), corpus.counts.data
-        keep, input_row, output_row = np.zeros(shape, np.float32), np.zeros(shape, np.int32), np.zeros(shape, np.int32)
+        shape = (len(corpus.periods), self.stride)
+        uses = corpus.counts.data
+        keep = np.zeros(shape, np.float32)
+        input_row = np.zeros(shape, np.int32)
+        output_row = np.zeros(shape, np.int32)
         has_row = (uses >= corpus.min_count) & (corpus.counts.indices < (corpus.first_context or self.stride))
         rows = np.where(has_row, np.cumsum(has_row) - 1, NO_ROW)
         input_load = np.zeros(has_row.sum(), np.float32)
         output_load = np.zeros(len(corpus.words) if shared_contexts else has_row.sum(), np.float32)
         slots_per_weight = np.clip(1, *np.divide(_NEGATIVE_SLOTS, (uses**_NEGATIVE_POWER).sum()))
-        random, tables = np.random.default_rng(seed), []
+        random = np.random.default_rng(seed)
+        tables = []
 
         for period, (start, stop) in enumerate(pairwise(corpus.counts.indptr)):
             # With shared contexts, a word that is too rare in this period for a row is still a context in it.
             used = start + np.flatnonzero(has_row[start:stop] | shared_contexts)
-            words, counts = corpus.counts.indices[used], uses[used]
+            words = corpus.counts.indices[used]
+            counts = uses[used]
             contexts = words if shared_contexts else rows[used]
-            chance, weights = (
-                keep_probability(counts, settings.sample),
-                counts**_NEGATIVE_POWER * (words >= corpus.first_context),
-            )
+            chance = keep_probability(counts, settings.sample)
+            weights = counts**_NEGATIVE_POWER * (words >= corpus.first_context)
 
             cells = period, words + 1
-            keep[cells], input_row[cells], output_row[cells] = chance, rows[used], contexts
+            keep[cells] = chance
+            input_row[cells] = rows[used]
+            output_row[cells] = contexts
             tables.append(_negative_table(contexts, weights, max(weights.sum() * slots_per_weight, 4096), random))
 
             period_share = counts.sum() / uses.sum() if shared_contexts else 1
@@ -74,11 +81,15 @@ class Sampler:
             return torch.from_numpy(array.ravel()).to(device)
 
         # For each row, the share of the positions in flight that move it.
-        self.input_load, self.output_load = on_device(input_load), on_device(output_load)
+        self.input_load = on_device(input_load)
+        self.output_load = on_device(output_load)
         self.word_of_type = on_device(corpus.word_of_type + 1)
-        self.keep, self.input_row, self.output_row = on_device(keep), on_device(input_row), on_device(output_row)
+        self.keep = on_device(keep)
+        self.input_row = on_device(input_row)
+        self.output_row = on_device(output_row)
         sizes = np.array([len(table) for table in tables])
-        self.table_starts, self.table_room = on_device(np.cumsum(sizes) - sizes), on_device(sizes - self.draws + 1)
+        self.table_starts = on_device(np.cumsum(sizes) - sizes)
+        self.table_room = on_device(sizes - self.draws + 1)
         self.negatives = on_device(np.concatenate(tables)).unfold(0, self.draws, 1)
 
         # A corpus that is large for the GPU stays in its memory map, and each step's tokens are sent over.
@@ -93,7 +104,8 @@ class Sampler:
         keys = self.word_of_type.index_select(0, types).add_(table_offsets.index_select(0, sentences))
         chance = torch.rand(len(keys), generator=generator, device=self.device)
         kept = (chance < self.keep.index_select(0, keys)).nonzero().squeeze(1)
-        keys, window = keys.index_select(0, kept), self.settings.window
+        keys = keys.index_select(0, kept)
+        window = self.settings.window
         radii = torch.randint(1, window + 1, keys.shape, generator=generator, device=self.device, dtype=torch.uint8)
 
         periods = keys[::TILE] // self.stride

@@ -6,7 +6,8 @@ from semtorch import own_files
 from semtorch.models.contexts import WINDOW, ModelWithFrames
 from semtorch.settings import check_choice, check_range
 
-JOINT, SEPARATE = "joint", "sgns"
+JOINT = "joint"
+SEPARATE = "sgns"
 
 
 @dataclass

@@ -22,7 +22,9 @@ _TENSOR_CORES = (8, 0)  # the compute capability from which Triton uses them
 _LANES_PER_PROCESSOR = 2  # an H100 is no faster with more
 _MOST_REFERENCE_LANES = _LANES_PER_PROCESSOR * 132  # as on an H100
 _TOKENS_PER_LANE = 8192
-_TRIAL_ROWS, _TRIAL_TILES, _TRIAL_TILES_PER_LANE = 20_000, 4096, 32
+_TRIAL_ROWS = 20_000
+_TRIAL_TILES = 4096
+_TRIAL_TILES_PER_LANE = 32
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Kernel:
 
     def __str__(self) -> str:
         if self.device.type == "cpu":
-            return f"{self.name} kernel, {self.threads} CPU thread{'s' * (self.threads > 1)}"
+            return f"{self.name} kernel, {self.threads} CPU thread{'s' if self.threads > 1 else ''}"
         return f"{self.name} kernel, {torch.cuda.get_device_name(self.device) if self.device.type == 'cuda' else 'MPS'}"
 
 
@@ -105,7 +107,8 @@ def positions_per_second(kernel: Kernel, width: int, window: int, draws: int) ->
     """A trial of some hundredths of a second, on rows drawn with the skew of real words."""
     lanes = count_lanes(kernel, 1 << 40)
     tiles = _TRIAL_TILES if lanes == 1 else lanes * _TRIAL_TILES_PER_LANE
-    case, seconds = _trial(kernel.device, tiles, _TRIAL_ROWS, width, window, draws), []
+    case = _trial(kernel.device, tiles, _TRIAL_ROWS, width, window, draws)
+    seconds = []
     for _ in range(2):
         started = time.perf_counter()
         kernel.train_windows(*case, (0.0, 0.0), lanes).tolist()
@@ -118,7 +121,8 @@ def _trial(device: torch.device, tiles: int, rows: int, width: int, window: int,
         return (rows ** torch.rand(shape, generator=generator) - 1).int().to(device)
 
     generator = torch.Generator().manual_seed(0)
-    words, negatives = some_rows(tiles * TILE), some_rows(tiles, draws)
+    words = some_rows(tiles * TILE)
+    negatives = some_rows(tiles, draws)
     with device:
         weights = Weights(torch.zeros(rows, width), torch.zeros(rows, width), torch.ones(rows), torch.ones(rows))
         radii = torch.full(words.shape, (window + 1) // 2, dtype=torch.uint8)

@@ -64,7 +64,8 @@ def _move(side: tuple[np.ndarray, np.ndarray, np.ndarray, Pairs, np.ndarray], co
     weights, damping, rows, (starts, stops, steps, offsets), others = side
     for slot in range(len(rows)):
         if starts[slot] < stops[slot]:
-            total, offset = zeros(lines), rows[slot] * weights.shape[1] + column
+            total = zeros(lines)
+            offset = rows[slot] * weights.shape[1] + column
             for pair in range(starts[slot], stops[slot]):
                 total = add_scaled(total, steps[pair], load(others, offsets[pair] + column, lines))
             store(weights, offset, add_scaled(load(weights, offset, lines), damping[rows[slot]], total))
@@ -73,9 +74,11 @@ def _move(side: tuple[np.ndarray, np.ndarray, np.ndarray, Pairs, np.ndarray], co
 @cache
 def _compile(lines: int) -> Callable[..., tuple[float, float]]:
     """The kernel for rows of this many cache lines. They are cut into strips of a constant width, but for the last."""
-    width, tile_size = lines * ROW_ALIGNMENT, TILE  # closure values are part of Numba's cache key; globals are not
+    width = lines * ROW_ALIGNMENT
+    tile_size = TILE  # closure values are part of Numba's cache key; globals are not
     strip = math.ceil(lines / math.ceil(lines / _STRIP_LINES))
-    last_strip, stride = lines % strip or strip, strip * ROW_ALIGNMENT
+    last_strip = lines % strip or strip
+    stride = strip * ROW_ALIGNMENT
     last_column = width - last_strip * ROW_ALIGNMENT
 
     def kernel(
@@ -94,22 +97,30 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
         last_rate: float,
         copies: np.ndarray,
     ) -> tuple[float, float]:
-        positions, (tiles, draws) = len(input_rows), negatives.shape
+        positions = len(input_rows)
+        tiles, draws = negatives.shape
         # A tile's targets are its negatives and then its contexts; a pair is one position with one target.
         targets = np.empty(draws + tile_size + 2 * window, np.int32)
         pair_targets = np.empty(tile_size * (draws + 2 * window), np.uint32)
-        pulls, steps = np.empty(len(pair_targets), f32), np.empty(len(pair_targets), f32)
-        pair_ends, offsets = np.zeros(tile_size + 1, np.uint64), np.empty(len(pair_targets), np.int64)
+        pulls = np.empty(len(pair_targets), f32)
+        steps = np.empty(len(pair_targets), f32)
+        pair_ends = np.zeros(tile_size + 1, np.uint64)
+        offsets = np.empty(len(pair_targets), np.int64)
         by_position = pair_ends, pair_ends[1:], steps, offsets
         room = len(targets) * tile_size
-        target_starts, target_stops = np.empty(len(targets), np.uint64), np.empty(len(targets), np.uint64)
-        target_steps, target_offsets = np.empty(room, f32), np.empty(room, np.int64)
+        target_starts = np.empty(len(targets), np.uint64)
+        target_stops = np.empty(len(targets), np.uint64)
+        target_steps = np.empty(room, f32)
+        target_offsets = np.empty(room, np.int64)
         by_target = target_starts, target_stops, target_steps, target_offsets
-        loss, context_pairs = 0.0, 0
+        loss = 0.0
+        context_pairs = 0
 
         for tile in range(tiles):
-            start, stop = tile * tile_size, min(tile * tile_size + tile_size, positions)
-            low, high = max(start - window, 0), min(stop + window, positions)
+            start = tile * tile_size
+            stop = min(tile * tile_size + tile_size, positions)
+            low = max(start - window, 0)
+            high = min(stop + window, positions)
             used = draws + high - low
             for target in range(used):
                 targets[target] = negatives[tile, target] if target < draws else output_rows[low + target - draws]
@@ -126,17 +137,20 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
                 if input_rows[position] != NO_ROW:
                     first = pair
                     for context in range(max(position - radii[position], 0), min(position + radii[position] + 1, high)):
-                        pair_targets[pair], pulls[pair] = draws + context - low, 1
+                        pair_targets[pair] = draws + context - low
+                        pulls[pair] = 1
                         pair += np.uint64(
                             (context != position) & (sentences[np.uint64(context)] == sentences[position])
                         )
                     contexts = int(np.int64(pair - first))
                     context_pairs += contexts
                     for draw in range(draws):
-                        pair_targets[pair], pulls[pair] = draw, -negative_weight * contexts
+                        pair_targets[pair] = draw
+                        pulls[pair] = -negative_weight * contexts
                         pair += np.uint64(1)
                     for each in range(first, pair):
-                        steps[each], offsets[each] = 0, targets[pair_targets[each]] * width
+                        steps[each] = 0
+                        offsets[each] = targets[pair_targets[each]] * width
                     store(copies, (position - start) * width, load(inputs, input_rows[position] * width, lines))
                 pair_ends[position - start + 1] = pair
 
@@ -149,7 +163,8 @@ def _compile(lines: int) -> Callable[..., tuple[float, float]]:
             for slot in range(stop - start):
                 for each in range(pair_ends[slot], pair_ends[slot + 1]):
                     at = target_stops[pair_targets[each]]
-                    target_steps[at], target_offsets[at] = steps[each], slot * width
+                    target_steps[at] = steps[each]
+                    target_offsets[at] = slot * width
                     target_stops[pair_targets[each]] = at + np.uint64(1)
             # The inputs move first, by the old outputs. The outputs then move by the copies of the old inputs.
             v_side = inputs, input_damping, input_rows[start:stop], by_position, outputs

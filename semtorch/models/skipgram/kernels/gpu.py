@@ -68,8 +68,11 @@ def train_lane(
     COLUMNS: tl.constexpr,
 ) -> None:
     lane = tl.program_id(0)
-    slots, loss, pairs = tl.arange(0, TILE), tl.zeros([TILE], tl.float32), tl.zeros([TILE], tl.float32)
-    tile, last_tile = lane * steps, tl.minimum(lane * steps + steps, tiles)
+    slots = tl.arange(0, TILE)
+    loss = tl.zeros([TILE], tl.float32)
+    pairs = tl.zeros([TILE], tl.float32)
+    tile = lane * steps
+    last_tile = tl.minimum(lane * steps + steps, tiles)
     while tile < last_tile:
         rate = first_rate + (last_rate - first_rate) * (tile - lane * steps + 0.5) / steps
         position = tile * TILE + slots
@@ -82,7 +85,8 @@ def train_lane(
         # A tile's targets are its contexts and then its negatives. Usual settings need one round of each loop.
         for first_target in range(0, TILE + 2 * WINDOW + DRAWS, TARGETS):
             index = first_target + tl.arange(0, TARGETS)
-            context, draw = tile * TILE - WINDOW + index, index - (TILE + 2 * WINDOW)
+            context = tile * TILE - WINDOW + index
+            draw = index - (TILE + 2 * WINDOW)
             is_context = (draw < 0) & (context >= 0) & (context < positions)
             is_negative = (draw >= 0) & (draw < DRAWS)
             target = tl.load(output_rows + context, is_context, 0)
