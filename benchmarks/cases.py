@@ -24,8 +24,7 @@ WORDS, PEACE = ["power", "interest"], {"task.word": "peace"}
 
 class Job(NamedTuple):
     settings: dict
-    peer: str  # a function of benchmarks.peers
-    repeats: int = 1  # how often the job does what the peer does
+    peer: str | None = None  # a function of benchmarks.peers that does the same job
 
 
 def jobs(folder, case, wordnet):
@@ -43,38 +42,38 @@ def jobs(folder, case, wordnet):
         "features": Job(plain, "wildcards"),
         "contextual": Job(texts | {"change.words": WORDS, "model.uses": case["uses"], "report.top": 0}, "encoder"),
         "vectors": Job({"data.path": list(map(str, sorted(folder.glob("vectors/*.txt"))))} | VECTORS_ONLY, "importing"),
-        "concepts": Job({"data.path": wordnet, "model.thesaurus": data_folder() / "roget1911/22.txt"}, "glosses"),
+        "concepts": Job({"data.path": wordnet, "model.thesaurus": data_folder() / "roget1911/22.txt"}),
     }
     tasks = {
-        "changes": Job(run, "word2vec"),
-        "planted": Job(texts | epochs | {"task.models": ["joint"]}, "word2vec", 4),
-        "shifted": Job(texts | epochs | {"task.models": ["sgns"]}, "word2vec", 2),
-        "laws": Job(run, "word2vec"),
-        "recommend": Job(texts | epochs | {"task.item": "country"}, "word2vec"),
+        "changes": Job(run),
+        "planted": Job(texts | epochs | {"task.models": ["joint"]}),
+        "shifted": Job(texts | epochs | {"task.models": ["sgns"]}),
+        "laws": Job(run),
+        "recommend": Job(texts | epochs | {"task.item": "country"}),
         "terms": Job(texts, "bigrams"),
         "similarity": Job(run | {"task.path": case["analogies"]}, "analogies"),
         "export": Job(run, "export"),
-        "gold": Job({"checkpoint": folder / "gold", "task.path": data_folder() / case["gold"]}, "neighbours"),
-        "report": Job(run, "all_neighbours"),
-        "together": Job(run, "all_neighbours"),
-        "indicators": Job({"checkpoint": folder / "short", "task.path": folder / "index.csv"}, "all_neighbours"),
-        "word": Job(run | PEACE, "neighbours"),
-        "pair": Job(run | PEACE | {"task.others": WORDS}, "neighbours"),
-        "axis": Job(run | {"task.words": ["peace"], "task.start": ["war"], "task.end": ["trade"]}, "neighbours"),
+        "gold": Job({"checkpoint": folder / "gold", "task.path": data_folder() / case["gold"]}),
+        "report": Job(run),
+        "together": Job(run),
+        "indicators": Job({"checkpoint": folder / "short", "task.path": folder / "index.csv"}),
+        "word": Job(run | PEACE),
+        "pair": Job(run | PEACE | {"task.others": WORDS}),
+        "axis": Job(run | {"task.words": ["peace"], "task.start": ["war"], "task.end": ["trade"]}),
         "neighbours": Job(run | {"task.words": ["peace"]}, "neighbours"),
-        "counterparts": Job(run | PEACE | {"task.period": "1990"}, "neighbours"),
+        "counterparts": Job(run | PEACE | {"task.period": "1990"}),
         "collocates": Job(run | {"task.word": "slavery"}, "scan"),
         "concordance": Job(run | {"task.word": "slavery", "task.limit": 10**6}, "scan"),
         "project": Job(lists, "counts"),
-        "coherence": Job(lists | few, "counts"),
-        "transfer": Job(lists | {"task.targets": WORDS, "task.vectors": glove}, "counts"),
+        "coherence": Job(lists | few),
+        "transfer": Job(lists | {"task.targets": WORDS, "task.vectors": glove}),
         "features": Job(texts | PEACE, "wildcards"),
-        "classes": Job(texts, "wildcards"),
-        "themes": Job(base | texts, "topics"),
-        "concepts": Job(base | PEACE, "neighbours"),
-        "antonymy": Job(base | PEACE, "neighbours"),
-        "senses": Job(base | PEACE | {"task.sentence": "The war ended and peace came."}, "neighbours"),
-        "function": Job(base | {"task.relation": "hypernymy"}, "all_neighbours"),
+        "classes": Job(texts),
+        "themes": Job(base | texts),
+        "concepts": Job(base | PEACE),
+        "antonymy": Job(base | PEACE),
+        "senses": Job(base | PEACE | {"task.sentence": "The war ended and peace came."}),
+        "function": Job(base | {"task.relation": "hypernymy"}),
     }
     return {f"model={name}": job for name, job in models.items()} | {f"task={name}": job for name, job in tasks.items()}
 

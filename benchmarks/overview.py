@@ -74,10 +74,10 @@ def cells(feature, job, folder, options):
     command, gb = typical(partial(ours, by_command, feature, job.settings, options.accelerator))
     (python,) = typical(partial(ours, in_python, feature, job.settings, options.accelerator))
     shown = [f"{command:.1f}", f"{python:.{1 + (python < 1)}f}", f"{gb:.1f}"]
-    if options.no_peers:
+    if options.no_peers or job.peer is None:
         return shown
     peer_command, peer_python, peer_gb = peer(job.peer, folder)
-    ratios = job.repeats * peer_command / command, job.repeats * peer_python / python
+    ratios = peer_command / command, peer_python / python
     beside = [*(f" ({ratio:.{1 + (ratio < 0.1)}f}×)" for ratio in ratios), f" / {peer_gb:.1f}"]
     return list(map(str.__add__, shown, beside))
 
@@ -103,7 +103,7 @@ def main():
         print(f"| feature | beside | {' | '.join(titles)} |\n{'|---' * (2 + 3 * len(titles))}|")
         for feature, first in by_size[0].items():
             if options.only is None or {feature, feature.partition("=")[2]} & set(options.only):
-                row = [f"`{feature}`", f"{first.repeats} × " * (first.repeats > 1) + first.peer]
+                row = [f"`{feature}`", first.peer or ""]
                 for folder, of_size in zip(folders, by_size, strict=True):
                     skipped = feature in ON_WORDNET and folder != folders[-1]
                     row += [""] * 3 if skipped else cells(feature, of_size[feature], folder, options)

@@ -150,16 +150,6 @@ def neighbours(folder, case):
         vectors.most_similar("peace")
 
 
-def all_neighbours(folder, case):
-    """gensim: 300 words' neighbours in each period"""
-    import gensim  # noqa: F401
-
-    yield
-    for vectors in saved_vectors(folder):
-        for word in vectors.index_to_key[:300]:
-            vectors.most_similar(word)
-
-
 def analogies(folder, case):
     """gensim's `evaluate_word_analogies`"""
     import gensim  # noqa: F401
@@ -196,26 +186,6 @@ def counts(folder, case):
     for texts in by_period(folder, case):
         found = CountVectorizer(vocabulary=case["terms"] + case["universe"], binary=True).transform(texts)
         (found[:, : len(case["terms"])].T @ found[:, len(case["terms"]) :]).toarray()
-
-
-def topics(folder, case):
-    """scikit-learn's tf-idf and a truncated SVD"""
-    from sklearn.decomposition import TruncatedSVD
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    yield
-    texts = [text for period in by_period(folder, case) for text in period]
-    TruncatedSVD(100).fit_transform(TfidfVectorizer().fit_transform(texts))
-
-
-def glosses(folder, case):
-    """gensim's skip-gram on the same definitions"""
-    import pandas as pd
-    from gensim.models import Word2Vec
-
-    yield
-    senses = pd.read_parquet(folder / "base/base/senses.parquet")
-    Word2Vec(list(sentences_of(senses["definition"])), sg=1, min_count=1, workers=case["threads"])
 
 
 if __name__ == "__main__":

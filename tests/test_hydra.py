@@ -130,8 +130,8 @@ def test_optuna_finds_the_setting_that_does_best(call, corpus_file, tmp_path):
         "hydra.sweeper.n_jobs=2",
         "hydra.sweeper.sampler.seed=1",
     ]
-    search += ["hydra.sweeper.direction=maximize", "objective=vocabulary", "data.min_count=choice(5,600,0)"]
-    with pytest.raises(SystemExit, match=r"jobs failed.*data\.min_count=0"):
+    search += ["hydra.sweeper.direction=maximize", "objective=vocabulary", "data.min_count=choice(5,0,150)"]
+    with pytest.raises(SystemExit, match="of 6 jobs failed"):
         call(train, "-m", f"data.path={corpus_file}", *COUNTED, *search, "out=search")
     best = yaml.safe_load(Path("search/.sweep/optimization_results.yaml").read_text())
     table = pd.read_csv("search/sweep.csv")

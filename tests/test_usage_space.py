@@ -27,11 +27,12 @@ def test_a_querys_vectors_add_up_to_the_tests_sums(tmp_path, within):
 
 
 @pytest.mark.parametrize("model", ["svd", "ppmi"])
-def test_where_nothing_changed_one_word_in_twenty_leaves_the_band(model):
+def test_where_nothing_changed_words_keep_to_the_band(model):
     frame = pd.DataFrame({"text": [prose(seed, 500) for seed in range(300)], "year": 1980 + np.arange(300) % 40})
     run = semtorch.train(frame, model=model, period="20y", progress=False)
     later = run.trajectory(run.changes()["word"].sample(300, random_state=0).tolist()).groupby("word").tail(1)
-    assert 0.005 < (later["distance"] > later["chance"]).mean() < 0.1
+    heights = later["distance"] / later["chance"]
+    assert (heights > 1).mean() <= 0.05 and heights.median() > 0.4
 
 
 def test_the_charts_of_real_changes_agree_with_their_verdicts():
