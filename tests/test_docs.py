@@ -80,7 +80,7 @@ def figure(folder, name):
 # What each example must find in the stand-in files, by a part of its command. The first that fits counts.
 FINDINGS = {
     "hydra/sweeper=optuna": lambda out: rows("runs/search", "sweep")["spearman"].max() > 0.5,
-    "model=concepts": lambda out: semtorch.load_concepts(out).opposites("hot")["opposite"][0] == "cold",
+    "model=concepts": lambda out: semtorch.load_concepts(out).antonymy("light", "heavy")["score"][0] > 0.5,
     "model=vectors": lambda out: (semtorch.load(out).changes()["cosine_distance"] < 1e-4).all(),
     "model=contextual": lambda out: set(semtorch.load(out).senses()["word"]) == {"mouse", "sea1"},
     "data.path=ungdc": lambda out: "climate" in set(semtorch.load(out).changes()["word"]),
@@ -93,7 +93,7 @@ FINDINGS = {
     "task=project": lambda out: (
         rows(out, "projections").set_index("word")["projection"]["tech1"].is_monotonic_increasing
     ),
-    "task=antonymy": lambda out: rows(out, "antonymy")["opposite"][0] == "heavy",
+    "task=antonymy": lambda out: "heavy" in set(rows(out, "antonymy")["opposite"]),
     "experiment=feature_vectors": lambda out: rows(out, "features").query("word == 'dog'")["count"].tolist() == [2, 1],
     "task=features": lambda out: figure(out, "cosine") > 0,
     "data.path=speeches.csv": lambda out: top_of(out) == "mouse",

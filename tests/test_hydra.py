@@ -126,17 +126,22 @@ def test_optuna_finds_the_setting_that_does_best(call, corpus_file, tmp_path):
     pytest.importorskip("optuna")
     search = [
         "hydra/sweeper=optuna",
-        "hydra.sweeper.n_trials=6",
+        "hydra.sweeper.n_trials=10",
         "hydra.sweeper.n_jobs=2",
         "hydra.sweeper.sampler.seed=1",
     ]
-    search += ["hydra.sweeper.direction=maximize", "objective=vocabulary", "data.min_count=choice(5,0,150)"]
-    with pytest.raises(SystemExit, match="of 6 jobs failed"):
+    search += [
+        "hydra.sweeper.direction=maximize",
+        "objective=scored_words",
+        "data.period=10y",
+        "change.min_count=choice(20,0,330)",
+    ]
+    with pytest.raises(SystemExit, match="of 10 jobs failed"):
         call(train, "-m", f"data.path={corpus_file}", *COUNTED, *search, "out=search")
     best = yaml.safe_load(Path("search/.sweep/optimization_results.yaml").read_text())
     table = pd.read_csv("search/sweep.csv")
-    assert len(table) == 6 and table["vocabulary"].nunique() == 2
-    assert best["best_value"] == table["vocabulary"].max() and list(best["best_params"].values()) == ["5"]
+    assert len(table) == 10 and table["scored_words"].nunique() == 2
+    assert best["best_value"] == table["scored_words"].max() and list(best["best_params"].values()) == ["20"]
 
 
 def test_a_logger_and_callbacks_come_from_config_groups(call, corpus_file, tmp_path):
