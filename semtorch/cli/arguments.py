@@ -27,6 +27,8 @@ _FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
 _ITEM = re.compile(r"""\s*(?:(["'])((?:\\\1|\1\1|(?!\1).)*)\1\s*|([^,]*)),""", re.DOTALL)
 _SWEEP = re.compile(r"(range|choice|interval|glob|tag|sort|shuffle|int|float)\((.*)\)")
+_SEARCHED = ("model.", "change.min_count", "data.min_count", "seed")
+_PLAIN = re.compile(r"[\w.+-]+", re.ASCII)
 _INTERPOLATION = re.compile(r"\$\{([\w.]+)(:|\})")
 
 
@@ -115,11 +117,9 @@ def _value(key: str, text: str, keys: Sequence[str], sweep: bool) -> str:
         choices = re.findall(r"\[(?:[^][]|\[[^][]*])*]", text) or [text]
     else:
         choices = items_of(text) or [""]
-    if key.startswith(("logger.", "callbacks.")):  # they have no schema, so Hydra has to find the numbers
-        return ",".join(
-            choice if re.fullmatch(r"[\w.+-]+", choice, re.ASCII) else _text(choice, keys) for choice in choices
-        )
-    return ",".join(_text(choice, keys) for choice in choices)
+    # Loggers and callbacks have no schema to convert by, and an optimiser shows its choices as they are written.
+    bare = key.startswith(("logger.", "callbacks.")) or (found and sweep and key.startswith(_SEARCHED))
+    return ",".join(choice if bare and _PLAIN.fullmatch(choice) else _text(choice, keys) for choice in choices)
 
 
 def names_a_path(key: str, text: str) -> bool:
