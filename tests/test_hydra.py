@@ -141,7 +141,7 @@ def test_optuna_finds_the_setting_that_does_best(call, corpus_file, tmp_path):
     best = yaml.safe_load(Path("search/.sweep/optimization_results.yaml").read_text())
     table = pd.read_csv("search/sweep.csv")
     assert len(table) == 10 and table["scored_words"].nunique() == 2
-    assert best["best_value"] == table["scored_words"].max() and list(best["best_params"].values()) == ["20"]
+    assert best["best_value"] == table["scored_words"].max() and list(best["best_params"].values()) == [20]
 
 
 def test_a_logger_and_callbacks_come_from_config_groups(call, corpus_file, tmp_path):
