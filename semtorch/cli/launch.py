@@ -149,6 +149,9 @@ def _run_in_sweep(program: Program, sweep: "Sweep", config: DictConfig) -> float
             print(f"Error: {message or repr(error)}", file=sys.stderr)
             sweeps.record_failure(sweep.folder, number, settings, message or repr(error))
             return _worst()
+        finally:
+            if "wandb" in sys.modules:  # Lightning would log the next job into the same run
+                sys.modules["wandb"].finish()
     sweeps.record_success(sweep.folder, number, settings, outcome)
     return objective
 

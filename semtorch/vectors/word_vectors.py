@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from semtorch.corpus.text.tokenizer import Tokenizer
 from semtorch.errors import NotFoundError, SemtorchError, suggest
@@ -61,7 +62,7 @@ class WordVectors:
         return self.vectors.shape[1]
 
     @cached_property
-    def normalized(self) -> Any:
+    def normalized(self) -> np.ndarray | sparse.csr_array:
         return normalize_rows(self.vectors)
 
     def find(self, word: str) -> int | None:

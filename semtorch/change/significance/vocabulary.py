@@ -11,10 +11,10 @@ import torch
 from semtorch.change.scores.usage_distances import usage_distances
 from semtorch.change.significance.design import Design
 from semtorch.change.significance.evidence import Evidence, Timeline, assess_words, conclude
-from semtorch.change.usage.contexts import CONTEXT_WORDS
+from semtorch.change.usage.contexts import CONTEXT_WORDS, context_vectors
 from semtorch.change.usage.metric import learn_metric
 from semtorch.change.usage.space import UnitSums, UsageSpace, find_styles, remove_styles
-from semtorch.change.usage.sums import context_vectors, sum_usages, word_batches
+from semtorch.change.usage.sums import sum_usages, word_batches
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.repeats.passages import find_repeated_tokens

@@ -6,36 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from semtorch.change.significance.units import Units
-from semtorch.change.usage.contexts import CONTEXT_WORDS, context_space, topic_weights
 from semtorch.change.usage.space import DIM, SIDE_DIM, SIDE_LENGTH, SIDE_WINDOW, TOPIC_DIM, TOPIC_WINDOW, UnitSums
 from semtorch.compute import Compute
 from semtorch.corpus.corpus import Corpus
 from semtorch.corpus.occurrences import lines_are_wrapped, passages_of
 from semtorch.jit import compiled
-from semtorch.models.counts.svd import truncated_svd
-from semtorch.models.counts.weighting import ppmi
-from semtorch.models.counts.windows import count_windows
-from semtorch.vectors.search import normalize_rows
 
 _PARTS = ((0, TOPIC_DIM, 1.0), (TOPIC_DIM, SIDE_DIM, SIDE_LENGTH), (TOPIC_DIM + SIDE_DIM, SIDE_DIM, SIDE_LENGTH))
-_MOST_COUNTED_TOKENS = 12_000_000
 _BATCH_TOKENS = 1 << 22
 _MOST_SUM_BYTES = 1_000_000_000
 _LEAST_WORDS_AT_ONCE = 1300
-
-
-def context_vectors(corpus: Corpus, compute: Compute) -> tuple[np.ndarray, np.ndarray]:
-    """Vectors of the frequent words as topics and as neighbours: SVD of PPMI over all periods pooled."""
-    starts, stops = corpus.store.sentences_of(corpus.documents())
-    sample = np.random.default_rng(compute.seed).random(len(starts)) * (stops - starts).sum() < _MOST_COUNTED_TOKENS
-    uses = corpus.counts.sum(axis=0)[:CONTEXT_WORDS]
-
-    def embed(dim: int, window: int, weights: np.ndarray) -> np.ndarray:
-        counts = count_windows(corpus, starts[sample], stops[sample], window, compute.threads, CONTEXT_WORDS)
-        left, values = truncated_svd(ppmi(counts), dim, compute, iterations=2)
-        return context_space(normalize_rows(left * np.sqrt(values)), uses, weights)
-
-    return embed(TOPIC_DIM, 5, topic_weights(uses)), embed(SIDE_DIM, SIDE_WINDOW, np.ones(len(uses)))
 
 
 def word_batches(words: int, units: int) -> list[np.ndarray]:
