@@ -115,7 +115,7 @@ def test_help_shows_examples_without_importing_torch(program):
 
 
 def test_counting_does_not_wait_for_torch(corpus_file, tmp_path):
-    settings = [f"data.path={corpus_file}", "model=ppmi", "change.test=false", f"out={tmp_path}"]
+    settings = [f"data.path={corpus_file}", "model=ppmi", "change.test=false", "report.top=0", f"out={tmp_path}"]
     done = subprocess.run(
         [sys.executable, "-X", "importtime", ROOT / "train.py", *settings], capture_output=True, text=True
     )

@@ -1,6 +1,7 @@
 """The command line, as Hydra's users know it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import yaml
 import semtorch
 from semtorch.cli import evaluate, train
 from semtorch.models.registry import MODELS
-from semtorch.tasks.registry import TASKS, task_schema
+from semtorch.tasks.registry import TASKS, Task, task_schema
+from semtorch.tasks.results import Result
 from tests.corpora import write
 
 COUNTED = ["model=ppmi", "change.test=false", "report.top=0"]
@@ -157,3 +159,26 @@ def test_a_logger_and_callbacks_come_from_config_groups(call, corpus_file, tmp_p
     for name in ("loss", "learning_rate", "words_per_second", "spearman"):
         assert [event.value for event in logged.Scalars(name)] == pytest.approx(curve[name].tolist(), rel=1e-4)
     assert "_target_" not in Path("run/config.yaml").read_text() + Path("run/manifest.json").read_text()
+
+
+def test_hydras_usual_folder_patterns(call, corpus_file):
+    call(train, f"data.path={corpus_file}", *COUNTED, "hydra.run.dir=a/${hydra.job.name}")
+    swept = ["model.window=2,3", "hydra.sweep.dir=b", "hydra.sweep.subdir=w${model.window}"]
+    call(train, "-m", f"data.path={corpus_file}", *COUNTED, *swept)
+    assert [semtorch.load(path).settings["model"]["window"] for path in ("a/train", "b/w2", "b/w3")] == [5, 2, 3]
+
+
+def test_a_group_needs_no_plus_and_may_have_one(call, saved_run):
+    again = ["--config-dir", saved_run.path, "--config-name", "config", "logger=tensorboard", "--cfg", "job"]
+    assert "TensorBoardLogger" in call(train, *again)
+    assert "1946" in call(train, "--config-dir", ".", "+experiment=demo", "--cfg", "job")
+
+
+def test_a_tasks_list_settings_are_lists_of_their_type(call, saved_run, monkeypatch):
+    def lengths(run: semtorch.Run, words: Sequence[str] = ("a",), sizes: list[int] = [1]):  # noqa: B006
+        return Result("lengths", {"given": [words, sizes]}, pd.DataFrame())
+
+    monkeypatch.setattr("semtorch.tasks.queries.lengths", lengths, raising=False)
+    monkeypatch.setitem(TASKS, "lengths", Task("queries"))
+    call(evaluate, f"checkpoint={saved_run.path}", "task=lengths", "task.word=mouse", "task.sizes=3,4", "out=a")
+    assert json.loads(Path("a/metrics.json").read_text())["given"] == [["mouse"], [3, 4]]

@@ -96,3 +96,26 @@ def test_both_orders_of_separate_models_have_the_same_steps(corpus_file):
     by_epoch = {stretch.key: stretch.blocks.tolist() for stretch in map(plan.stretch, range(len(plan)))}
     plan.by_epoch = False
     assert by_epoch == {step: plan.stretch(step).blocks.tolist() for step in range(len(plan))}
+
+
+def test_a_loaded_module_trains_on_for_the_trainers_epochs(corpus_file):
+    first = fit(corpus_file, max_epochs=2)[1].checkpoint_callback.best_model_path
+    module = SkipGramModule.load_from_checkpoint(first, learning_rate=0.001)
+    trainer = pl.Trainer(max_epochs=4, devices=1, enable_progress_bar=False)
+    trainer.fit(module, CorpusDataModule(corpus_file, period="10y"), ckpt_path=first)
+    assert module.curve[-1]["epoch"] == 4 and module.curve[-1]["learning_rate"] < 0.001
+
+
+def test_what_the_kernel_cannot_do_is_refused(corpus_file):
+    with pytest.raises(SemtorchError, match="precision"):
+        fit(corpus_file, max_epochs=1, precision="64-true")
+    with pytest.raises(SemtorchError, match="no logger"):
+        semtorch.train(corpus_file, callbacks=pl.callbacks.LearningRateMonitor(), **QUICK)
+
+
+def test_callbacks_see_the_real_rate_and_an_early_stop_is_told(corpus_file):
+    monitor = pl.callbacks.LearningRateMonitor("step")
+    stopping = pl.callbacks.EarlyStopping("loss", min_delta=9, patience=1)
+    run = semtorch.train(corpus_file, callbacks=[monitor, stopping], logger=CSVLogger("logs"), **QUICK)
+    assert monitor.lrs["lr-SGD"] == pytest.approx(0.025 * (1 - np.arange(6) / 15), abs=2e-4)
+    assert "stopped early after 2 of 5 epochs" in run.methods()

@@ -1,10 +1,12 @@
 """Arguments as people type them become overrides that Hydra reads as they were meant."""
 
+import argparse
 import importlib.util
 import os
 import re
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import OmegaConf
@@ -23,8 +25,9 @@ _NULL_IS_TEXT = {
     *(f"task.{name}" for name in ("context", "theme", "terms", "universe", "targets")),
 }
 _OPEN_SECTIONS = ("task.", "logger.", "callbacks.")  # their keys depend on what is chosen
-_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
+_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 _RIVALS = {"data.period": "data.periods", "data.periods": "data.period"}
+# An item of a list and its comma: in quotes, inside which a quote is doubled or escaped; or plain.
 _ITEM = re.compile(r"""\s*(?:(["'])((?:\\\1|\1\1|(?!\1).)*)\1\s*|([^,]*)),""", re.DOTALL)
 _SWEEP = re.compile(r"(range|choice|interval|glob|tag|sort|shuffle|int|float)\((.*)\)")
 _SEARCHED = ("model.", "change.min_count", "data.min_count", "seed")
@@ -62,12 +65,24 @@ def to_overrides(arguments: list[str], keys: Sequence[str], groups: Sequence[str
         elif written.startswith("~"):
             overrides.append(argument)
         elif key in groups:
-            overrides.append(f"{written if own_configs else key}={_choice(key, value, sweep, own_configs)}")
+            overrides.append(f"{_group_as_needed(written, arguments)}={_choice(key, value, sweep, own_configs)}")
         else:
             overrides.append(f"++{key}={_value(key, value, keys, sweep)}")
             if key in _RIVALS and _RIVALS[key] not in typed_keys:  # what is typed replaces an experiment's periods
                 overrides.append(f"++{_RIVALS[key]}=null")
     return flags, overrides
+
+
+def _group_as_needed(written: str, arguments: list[str]) -> str:
+    """With Hydra's `+` where the config lacks the group, as a saved one does, and without where ours has it."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", default=".")
+    parser.add_argument("--config-name", "-cn")
+    given = parser.parse_known_args([argument for argument in arguments if argument != "-c"])[0]
+    if given.config_name is None:
+        return written.lstrip("+")
+    file = Path(given.config_dir, f"{given.config_name.removesuffix('.yaml')}.yaml")
+    return f"+{written.lstrip('+')}" if file.is_file() and "defaults" not in OmegaConf.load(file) else written
 
 
 def _hint(key: str, keys: Sequence[str], groups: Sequence[str]) -> str:
@@ -105,21 +120,27 @@ def _value(key: str, text: str, keys: Sequence[str], sweep: bool) -> str:
         return text
     if names_a_path(key, text):
         return quoted(without_interpolation(text))
-    if found := _SWEEP.fullmatch(text):
-        if not sweep and found[1] in ("range", "choice", "interval") and not key.startswith("task."):
-            raise SemtorchError(f"{key}={text} is a sweep. Add -m.")
-        if sweep and found[1] != "choice":
-            return text
-        text = found[2] if sweep else text
+    function = found[1] if (found := _SWEEP.fullmatch(text)) else None
+    if not sweep and function in ("range", "choice", "interval") and not key.startswith("task."):
+        raise SemtorchError(f"{key}={text} is a sweep. Add -m.")
     if not sweep:
         choices = [text]
-    elif text.startswith("["):
-        choices = re.findall(r"\[(?:[^][]|\[[^][]*])*]", text) or [text]
+    elif found and function == "choice":
+        choices = _choices(found[2])
+    elif function:
+        return text
     else:
-        choices = items_of(text) or [""]
+        choices = _choices(text)
     # Loggers and callbacks have no schema to convert by, and an optimiser shows its choices as they are written.
-    bare = key.startswith(("logger.", "callbacks.")) or (found and sweep and key.startswith(_SEARCHED))
+    bare = key.startswith(("logger.", "callbacks.")) or (sweep and function and key.startswith(_SEARCHED))
     return ",".join(choice if bare and _PLAIN.fullmatch(choice) else _text(choice, keys) for choice in choices)
+
+
+def _choices(text: str) -> list[str]:
+    """Of a sweep: `a,b`, or lists as in `[a,b],[c,d]`."""
+    if text.startswith("["):
+        return re.findall(r"\[(?:[^][]|\[[^][]*])*]", text) or [text]
+    return items_of(text) or [""]
 
 
 def names_a_path(key: str, text: str) -> bool:
@@ -133,7 +154,7 @@ def _text(text: str, keys: Sequence[str]) -> str:
     interpolates = any(
         OmegaConf.has_resolver(name) or name in ("now", "hydra")
         if end == ":"
-        else name in keys or name.startswith(_OPEN_SECTIONS)
+        else name in keys or name.startswith((*_OPEN_SECTIONS, "hydra."))
         for name, end in _INTERPOLATION.findall(text)
     )
     return quoted(text if interpolates else without_interpolation(text))

@@ -35,7 +35,13 @@ if TYPE_CHECKING:
 _NO_MEMORY = re.compile("out of memory|allocate memory|not enough memory", re.IGNORECASE)
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # A run has its own config.yaml and prints for itself, so Hydra makes no folder and no log unless it is asked to.
-_QUIET_HYDRA = ["hydra.output_subdir=null", "hydra.run.dir=.", "hydra/job_logging=none", "hydra/hydra_logging=none"]
+_QUIET_HYDRA = [
+    "hydra.output_subdir=null",
+    "hydra.run.dir=.",
+    "hydra.sweep.subdir=.",
+    "hydra/job_logging=none",
+    "hydra/hydra_logging=none",
+]
 _USUAL_OBJECTIVES = ("spearman", "accuracy", "f1", "average_precision", "loss")
 
 
@@ -64,7 +70,7 @@ def launch(program: Program) -> None:
     with _short_errors(), ExitStack() as stack:
         flags, overrides = to_overrides(arguments, program.settings(), program.groups)
         _check_saved_configs(flags)
-        sys.argv[1:] = [*flags, *_QUIET_HYDRA, *overrides]
+        sys.argv[1:] = [*flags, *_QUIET_HYDRA, f"hydra.job.name={program.name}", *overrides]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come to us, unprinted
         register_configs()
         compose = hydra.main(config_path=str(CONF), config_name=program.name, version_base="1.3")
@@ -76,7 +82,7 @@ def launch(program: Program) -> None:
         sweep = stack.enter_context(sweeps.start_sweep(arguments))
         folder = sweep.folder
         records = quoted(without_interpolation(str(folder / sweeps.RECORDS)))
-        sys.argv += [f"hydra.sweep.dir={records}", "hydra.sweep.subdir=."]
+        sys.argv.append(f"hydra.sweep.dir={records}")
         try:
             compose(lambda config: _run_in_sweep(program, sweep, config))()
         finally:
@@ -114,15 +120,16 @@ def _request(config: DictConfig, sweep: "Sweep | None") -> Request:
     objective = values.pop("objective", None)
     if sweep is None:
         return Request(values, typed, objective)
-    swept = str(HydraConfig.get().sweeper.get("params") or "")
-    return Request(values, typed, objective, True, sweep.models or (list(MODELS) if "'model'" in swept else []))
+    searched = {str(key).lstrip("+") for key in HydraConfig.get().sweeper.get("params") or {}}
+    return Request(values, typed, objective, True, list(MODELS) if "model" in searched else sweep.models)
 
 
 def _run_alone(program: Program, config: DictConfig) -> None:
     with _short_errors():
         request = _request(config, None)
-        if not request.values.get("out") and (folder := HydraConfig.get().run.dir) != ".":
-            request.values["out"] = folder
+        own = HydraConfig.get()
+        if not request.values.get("out") and own.run.dir != ".":
+            request.values["out"] = own.runtime.output_dir if own.job.chdir else own.run.dir
         program.job(request)
 
 
@@ -139,8 +146,11 @@ def _run_in_sweep(program: Program, sweep: "Sweep", config: DictConfig) -> float
     with _short_errors():
         try:
             request = _request(config, sweep)
+            subdir = str(HydraConfig.get().sweep.subdir)
             unresolved: Any = OmegaConf.to_container(config)
-            request.values["out"] = sweeps.job_folder(request.values.get("out"), unresolved.get("out"), sweep, number)
+            request.values["out"] = sweeps.job_folder(
+                request.values.get("out"), unresolved.get("out"), sweep, str(number) if subdir == "." else subdir
+            )
             outcome = program.job(request)
             objective = _worst() if outcome is None else _objective(request.objective, outcome)
         except Exception as error:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from hydra.core.utils import setup_globals
 from omegaconf import OmegaConf
+from omegaconf.errors import InterpolationResolutionError
 
 from semtorch.errors import SemtorchError
 from semtorch.files import read_json, write_csv, write_json
@@ -41,11 +42,22 @@ def start_sweep(arguments: list[str]) -> Iterator[Sweep]:
     if out != "null" and not re.search(r",|\$\{", out):
         named = out
     elif named:
-        setup_globals()
-        named = str(OmegaConf.create({"folder": named}).folder)  # it may have ${now:...}
+        named = _resolved(named)
     with nullcontext(Path(named).expanduser()) if named else reserving(Path("runs", "sweep")) as folder:
         _open_sweep(folder)
         yield Sweep(folder, named is not None, _swept_models(typed))
+
+
+def _resolved(folder: str) -> str:
+    """It may have `${now:...}`."""
+    setup_globals()
+    try:
+        return str(OmegaConf.create({"folder": folder}).folder)
+    except InterpolationResolutionError:
+        raise SemtorchError(
+            f"hydra.sweep.dir={folder} is the folder of all jobs, so it cannot name a job's setting. "
+            "Put that part in hydra.sweep.subdir."
+        ) from None
 
 
 def _swept_models(typed: dict[str, str]) -> list[str]:
@@ -56,14 +68,14 @@ def _swept_models(typed: dict[str, str]) -> list[str]:
     return []
 
 
-def job_folder(out: str | None, as_written: str | None, sweep: Sweep, number: int) -> str | None:
+def job_folder(out: str | None, as_written: str | None, sweep: Sweep, subdir: str) -> str | None:
     """None leaves the choice to the job."""
     if out is None:
-        return str(sweep.folder / str(number)) if sweep.is_named else None
+        return str(sweep.folder / subdir) if sweep.is_named or not subdir.isdecimal() else None
     if re.search(r"(?<!\\)\$\{", as_written or ""):
         return out
     check_no_run(Path(out).expanduser())  # a run's own config.yaml names that run
-    return str(Path(out, str(number)))
+    return str(Path(out, subdir))
 
 
 def without_filter_values(folder: Path, settings: dict[str, str]) -> dict[str, str]:
@@ -83,8 +95,14 @@ def _open_sweep(folder: Path) -> None:
     (folder / RECORDS / _BEST).unlink(missing_ok=True)
     for path in (folder / RECORDS).glob("job-*.json"):
         job = read_json(path)
-        if "error" in job["outcome"] or not is_run(folder / str(job["job"])):
+        if "error" in job["outcome"] or not _still_stands(folder, job):
             path.unlink()
+
+
+def _still_stands(folder: Path, job: dict[str, Any]) -> bool:
+    """The sweep may have been moved, and a run outside its folder is no longer its own."""
+    saved_in = Path(job["outcome"].get("folder", ""))
+    return is_run(folder / str(job["job"])) or (saved_in.is_relative_to(folder) and is_run(saved_in))
 
 
 def record_failure(folder: Path, number: int, settings: dict[str, str], message: str) -> None:

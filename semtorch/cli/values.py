@@ -63,7 +63,7 @@ def read_values(config: DictConfig, typed: Collection[str]) -> dict[str, Any]:
     values = _flattened({key: value for key, value in nested.items() if key not in _PLUGINS})
     types = _types(values.get("model.name"), values.get("task.name"))
     for one, many in _PLURALS.items():
-        if one in values and one not in types and many in types and values.get(many) is None:
+        if one in values and one not in types and many in types and many not in typed:
             values[many] = [values.pop(one)]
     for key, value in values.items():
         if key not in types:
@@ -72,6 +72,11 @@ def read_values(config: DictConfig, typed: Collection[str]) -> dict[str, Any]:
             values[key] = _converted(key, value, types[key])
         elif key in typed and isinstance(value, str) and key not in _NEVER_LISTS:
             values[key] = _as_list_if_one(key, value)
+    for entry in fields(task_schema(values["task.name"])) if values.get("task.name") else ():
+        key = f"task.{entry.name}"
+        if entry.metadata.get("items") and values.get(key) is not None:
+            items = values[key] if isinstance(values[key], list) else [values[key]]
+            values[key] = [_converted(key, item, entry.metadata["items"]) for item in items]
     return values | {key: _instantiated(key, config[key]) for key in _PLUGINS if config.get(key)}
 
 

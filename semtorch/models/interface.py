@@ -41,6 +41,7 @@ class Model:
         return f"Word vectors came from model={self.name}."
 
     def used_settings(self) -> list[str]:
+        """Those that have an effect. To type any other is an error."""
         return [entry.name for entry in fields(self)]
 
     def on_tokens_alone(self) -> "Model":
@@ -66,7 +67,8 @@ class TrainSettings(JobSettings):
             raise SemtorchError(f"model={self.model.name} has no training steps. Leave out logger and callbacks.")
 
 
-# From all that must be the same to resume a checkpoint, to the checkpoint's path; None if nothing is saved.
+# It takes the settings that a checkpoint must share with this job to be resumed. It returns the path to save
+# checkpoints at, which may hold one already; or None if the run is not saved.
 ClaimCheckpoint = Callable[[dict[str, Any]], Path | None]
 
 

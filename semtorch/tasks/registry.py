@@ -3,8 +3,10 @@
 import importlib
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import field, make_dataclass
+from functools import partial
 from types import UnionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -95,13 +97,25 @@ def _settings_of(function: Callable[..., Any], skipped: int) -> list[tuple[str, 
     for parameter in list(inspect.signature(function).parameters.values())[skipped:]:
         if parameter.kind is not parameter.VAR_KEYWORD and parameter.name not in ("out", "data"):
             default = None if parameter.default is parameter.empty else parameter.default
-            entries.append((parameter.name, _typed_as(hints.get(parameter.name, Any)), field(default=default)))
+            hint = hints.get(parameter.name, Any)
+            entry = field(default_factory=partial(copy, default), metadata={"items": _items_of(hint)})
+            entries.append((parameter.name, _typed_as(hint), entry))
     return entries
+
+
+def _options(hint: Any) -> tuple[Any, ...]:
+    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+
+
+def _items_of(hint: Any) -> Any:
+    """The type of the items of a setting that is always a list; else None."""
+    options = [option for option in _options(hint) if option is not type(None)]
+    return get_args(options[0])[0] if len(options) == 1 and get_origin(options[0]) in (list, Sequence) else None
 
 
 def _typed_as(hint: Any) -> Any:
     """What the command line can give. `Any` may also be a list."""
-    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    options = _options(hint)
     if any(option is Any or get_origin(option) not in (None, os.PathLike) for option in options):
         return Any
     for kind in (str, float, int, bool):

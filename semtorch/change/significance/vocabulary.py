@@ -21,6 +21,8 @@ from semtorch.corpus.repeats.passages import find_repeated_tokens
 
 log = logging.getLogger(__name__)
 
+_WORDS_FOR_A_SPACE = 1000  # enough for its metric
+
 
 def timeline_of(corpus: Corpus) -> Timeline:
     times = np.arange(len(corpus.periods), dtype=float) if corpus.spans is None else np.mean(corpus.spans, axis=1)
@@ -56,7 +58,7 @@ def learn_space(design: Design, min_count: int, compute: Compute) -> UsageSpace:
     if not len(words):
         words = np.arange(min(len(corpus.words), CONTEXT_WORDS))
     with compute.torch_threads():
-        return next(_sums_by_batch(design, words, compute))[2]
+        return next(_sums_by_batch(design, words[:: max(1, len(words) // _WORDS_FOR_A_SPACE)], compute))[2]
 
 
 def _sums_by_batch(

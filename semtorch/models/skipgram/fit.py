@@ -16,6 +16,7 @@ from pytorch_lightning.callbacks import Checkpoint, ProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins import TorchCheckpointIO
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from semtorch.errors import SemtorchError
 from semtorch.models.interface import Job, Trained
@@ -63,7 +64,7 @@ def fit(model: SkipGram, job: Job) -> Trained:
     for_workers = JobSettings(
         trainer=settings.trainer, seed=settings.seed, threads=settings.threads, reproducible=settings.reproducible
     )
-    with workers(module.corpus, module.settings, for_workers, module.place) as place:
+    with workers(module.corpus, module.kernel_model, for_workers, module.place) as place:
         run_trainer(module, settings, place, saver, meter)
 
     if saver.stopped_by:
@@ -76,6 +77,9 @@ def fit(model: SkipGram, job: Job) -> Trained:
     if meter.tokens:
         log.info("Trained in %.1f s: %.3gM words/s, loss %.3f.", meter.seconds, speed / 1e6, module.loss)
     last_step = module.curve[-1] if module.curve else {}
+    if last_step.get("epoch", epochs) < epochs:
+        log.warning("A callback stopped training after %.3g of %d epochs.", last_step["epoch"], epochs)
+        metrics["stopped_after_epochs"] = last_step["epoch"]
     metrics |= {name: last_step[name] for name in ("spearman", "accuracy") if name in last_step}
     metrics |= {
         "kernel": module.kernel.name,
@@ -110,7 +114,9 @@ def run_trainer(
             strategy="auto" if alone else Replicas(place, device),
             devices=1,
             num_nodes=place.nodes,
-            max_steps=len(module.plan),
+            # A checkpoint's count of epochs may be of another plan, so only its steps are trusted.
+            max_steps=len(module.plan) if resumes else -1,
+            max_epochs=-1 if resumes else module.plan.epochs,
             deterministic=True if settings.reproducible and module.kernel.name == "reference" else None,
             callbacks=[*_as_list(settings.callbacks, pl.Callback, "callbacks"), saver, *others],
             logger=_as_list(settings.logger, Logger, "logger") or False,
@@ -150,6 +156,8 @@ def _lightning_contained() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield
+    except MisconfigurationException as error:
+        raise SemtorchError(f"Lightning refuses these callbacks or loggers: {error}") from None
     finally:
         for logger, level in loggers.items():
             logger.setLevel(level)

@@ -17,13 +17,16 @@ class Joint(SkipGram):
         return fit(self, job)
 
     def describe(self, metrics: dict[str, Any]) -> str:
-        how = f"for all periods together, with shared context vectors, by {self._method()}"
+        how = f"for all periods together, with shared context vectors, by {self._method(metrics)}"
         return f"Word vectors were trained {how}.{self.describe_frames(metrics)}"
 
-    def _method(self) -> str:
+    def _method(self, metrics: dict[str, Any]) -> str:
+        epochs = f"{self.epochs} epochs"
+        if "stopped_after_epochs" in metrics:
+            epochs = f"stopped early after {metrics['stopped_after_epochs']:.3g} of {epochs}"
         return (
             f"skip-gram with negative sampling (Mikolov et al. 2013; {self.dim} dimensions, window {self.window}, "
-            f"{self.negatives} negatives, subsampling {self.sample}, {self.epochs} epochs, "
+            f"{self.negatives} negatives, subsampling {self.sample}, {epochs}, "
             f"learning rate {self.learning_rate})"
         )
 
@@ -35,5 +38,5 @@ class Separate(Joint):
     name: str = SEPARATE
 
     def describe(self, metrics: dict[str, Any]) -> str:
-        how = f"for each period by {self._method()}, and aligned by orthogonal Procrustes"
+        how = f"for each period by {self._method(metrics)}, and aligned by orthogonal Procrustes"
         return f"Word vectors were trained {how}.{self.describe_frames(metrics)}"

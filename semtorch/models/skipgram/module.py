@@ -39,6 +39,7 @@ _LAST_RATE = 0.004  # as a share of the first, as in gensim
 _PART_TOKENS = 1 << 16  # a CPU thread samples this much at a time, which stays in its cache
 _WORKING_BYTES = 400_000_000
 _ROW_KEYS = ("words", "row_offsets")
+_LIGHTNING_KEYWORDS = ("strict", "weights_only")
 _UNLIMITED_EPOCHS = 1000  # what a Trainer takes when it is given no limit
 
 
@@ -61,6 +62,8 @@ class SkipGramModule(pl.LightningModule):
     which are the Trainer's `max_epochs` unless they are given. It logs `loss`, `learning_rate` and `words_per_second`.
 
     There is an input row for each (period, word) with at least `min_count` uses. All of a word's rows start equal.
+    They are made by `setup`, which calls `prepare`, which calls `allocate`. `fit.py` starts at `prepare`, to find
+    mistakes before it touches a file, and a worker starts at `allocate`.
     """
 
     inputs: Tensor
@@ -76,7 +79,7 @@ class SkipGramModule(pl.LightningModule):
         self.register_buffer("inputs", torch.empty(0))
         self.register_buffer("outputs", torch.empty(0))
         self.description: dict[str, Any] = {}  # what the rows mean
-        self.prepares_itself = True  # False where `fit` has done that, to find mistakes before it touches a file
+        self.prepares_itself = True
         self.tokens_done = 0
         self.loss = math.nan
         self.curve: list[dict[str, float]] = []  # what was logged in each step
@@ -87,13 +90,16 @@ class SkipGramModule(pl.LightningModule):
         return cls(settings.pop("name"), seed, **settings)
 
     @classmethod
-    def load_from_checkpoint(cls, checkpoint_path: Any, map_location: Any = None, **_: Any) -> Self:  # type: ignore[override]
-        """From any semtorch checkpoint. Unlike Lightning's own, it never imports what the file names."""
+    def load_from_checkpoint(cls, checkpoint_path: Any, map_location: Any = None, **changes: Any) -> Self:  # type: ignore[override]
+        """From any semtorch checkpoint; the keywords change its settings. It never imports what the file names."""
         saved = read_checkpoint(Path(checkpoint_path).expanduser())
-        settings = json.loads(saved["semtorch"]["header"])["settings"]
-        own = {name: value for name, value in settings["model"].items() if name in vars(SkipGram())}
-        module = cls.of(SkipGram(**own), settings["seed"])
-        module.model.parser = module.model.parser and FromSavedRun(module.model.parser)
+        header = json.loads(saved["semtorch"]["header"])
+        own = {name: value for name, value in header["settings"]["model"].items() if name in vars(SkipGram())}
+        own |= dict.fromkeys(header.get("chosen_by_model", ()))
+        if own.get("parser"):
+            own["parser"] = FromSavedRun(own["parser"])
+        own |= {name: value for name, value in changes.items() if name not in _LIGHTNING_KEYWORDS}
+        module = cls(own.pop("name"), own.pop("seed", header["settings"]["seed"]), **own)
         module.inputs = saved["state_dict"]["inputs"]
         module.outputs = saved["state_dict"]["outputs"]
         module.description = saved["semtorch"]
@@ -115,12 +121,14 @@ class SkipGramModule(pl.LightningModule):
             raise SemtorchError("The module trains on a corpus. Give trainer.fit(module, CorpusDataModule(...)).")
         if self.trainer.world_size > 1:
             raise SemtorchError("Give your Trainer devices=1. For several devices, use semtorch.train(devices=N).")
+        if self.trainer.precision != "32-true":
+            raise SemtorchError("The kernel keeps its weights in float32. Leave out your Trainer's precision.")
         device = self.trainer.strategy.root_device
         if device.type == "cuda":
             torch.cuda.set_device(device)
         limit = self.trainer.max_epochs or 0
         model = replace(self.model, epochs=self.model.epochs or (limit if 0 < limit < _UNLIMITED_EPOCHS else None))
-        settings = TrainSettings(data.settings, TrainerSettings(device.type), model=model, seed=self.seed)
+        settings = TrainSettings(data.settings, TrainerSettings(device.type), model=self.model, seed=self.seed)
         settings.reproducible = device.type == "cpu" and torch.are_deterministic_algorithms_enabled()
         self.prepare(data.corpus, model, settings, Place())
 
@@ -141,12 +149,14 @@ class SkipGramModule(pl.LightningModule):
         """Choose the kernel, and make the weights unless they were loaded."""
         assert model.epochs
         self.corpus = corpus
-        self.settings = model  # as the kernel sees them
+        self.kernel_model = model  # with its epochs, and on frames with a window of 1
         self.place = place
         width = padded_width(model.dim)
         self.kernel = kernel_for(settings, place, width, model.window, draws_per_tile(model))
         self.plan = Plan(corpus, model.epochs, self.seed, model.shared_contexts)
         if self.inputs.numel():
+            if self.inputs.shape[1] != width:
+                raise SemtorchError(f"The module's weights are not of dim={model.dim}. Make a new module.")
             return
         row_words = corpus.rows()[1]
         output_rows = len(corpus.words) if model.shared_contexts else len(row_words)
@@ -168,7 +178,7 @@ class SkipGramModule(pl.LightningModule):
             require_memory(on_host + weights, remedy)  # resuming and saving each take a copy
 
     def checksum(self) -> int:
-        job = vars(self.settings), self.seed, self.plan.total_tokens, self.corpus.periods, self.kernel.device.type
+        job = vars(self.kernel_model), self.seed, self.plan.total_tokens, self.corpus.periods, self.kernel.device.type
         return zlib.crc32(self.corpus.counts.data.astype(np.int64).tobytes(), zlib.crc32(repr(job).encode()))
 
     def over_ranks(self, values: Any, operation: Any = dist.ReduceOp.SUM) -> list[float]:
@@ -177,18 +187,20 @@ class SkipGramModule(pl.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         # It moves nothing. Lightning counts `global_step`, our place in the plan, by the steps of an optimizer.
-        return torch.optim.SGD([torch.zeros(1, requires_grad=True)])
+        return torch.optim.SGD([torch.zeros(1, requires_grad=True)], self.model.learning_rate)
 
     def on_train_start(self) -> None:
-        self.sampler = Sampler(self.corpus, self.settings, self.settings.shared_contexts, self.seed, self.device)
+        self.sampler = Sampler(
+            self.corpus, self.kernel_model, self.kernel_model.shared_contexts, self.seed, self.device
+        )
         sizes = self.corpus.period_sizes
-        self.lanes = count_lanes(self.kernel, int(sizes.sum() if self.settings.shared_contexts else sizes.min()))
+        self.lanes = count_lanes(self.kernel, int(sizes.sum() if self.kernel_model.shared_contexts else sizes.min()))
         in_flight = self.lanes * self.kernel.threads
         self.weights = Weights(
             self.inputs,
             self.outputs,
-            concurrency.damping(self.sampler.input_load, concurrency.INPUT_STEPS, in_flight, self.settings),
-            concurrency.damping(self.sampler.output_load, concurrency.OUTPUT_STEPS, in_flight, self.settings),
+            concurrency.damping(self.sampler.input_load, concurrency.INPUT_STEPS, in_flight, self.kernel_model),
+            concurrency.damping(self.sampler.output_load, concurrency.OUTPUT_STEPS, in_flight, self.kernel_model),
         )
         self.pool = ThreadPoolExecutor(self.kernel.threads, initializer=torch.set_num_threads, initargs=(1,))
         self.exchange = Exchange(self.inputs, self.outputs) if self.place.ranks > 1 else None
@@ -204,12 +216,14 @@ class SkipGramModule(pl.LightningModule):
         loss, pairs = self.over_ranks(totals)
         if pairs:
             self.loss = loss / pairs
-            if not self.loss < 4 * (1 + self.settings.negatives):  # several times the loss of untrained weights
+            if not self.loss < 4 * (1 + self.kernel_model.negatives):  # several times the loss of untrained weights
                 raise SemtorchError(f"Training diverged (loss {self.loss:.3g}). Lower model.learning_rate.")
         tokens = count_tokens(batch.blocks)
         self.tokens_done += tokens
+        optimizer: Any = self.optimizers()
+        optimizer.param_groups[0]["lr"] = self._rate_at(batch.progress[1])  # for a LearningRateMonitor
         for _ in range(batch.steps):
-            self.optimizers().step()  # type: ignore[union-attr]
+            optimizer.step()
         self.curve.append({"step": self.global_step, "epoch": self.global_step / self.plan.steps_per_epoch})
         self.record(
             loss=self.loss,
@@ -225,7 +239,7 @@ class SkipGramModule(pl.LightningModule):
         self.curve[-1] |= figures
 
     def _rate_at(self, progress: Any) -> Any:
-        return self.settings.learning_rate * (1 - (1 - _LAST_RATE) * progress)
+        return self.kernel_model.learning_rate * (1 - (1 - _LAST_RATE) * progress)
 
     def _train_in_rounds(self, batch: Stretch, exchange: Exchange) -> np.ndarray:
         """Each rank trains its part of a round, and then all combine their weights."""
