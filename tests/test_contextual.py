@@ -80,7 +80,7 @@ def test_a_run_scores_senses_and_reuses_its_vectors(encoder_folder, tmp_path, mo
     assert pd.isna(table.loc["absent", "change"])
     assert all(use.text[use.start : use.end] == run.vectors.words[use.word] for use in uses.itertuples())
     mouse = uses["word"] == run.vectors.words.index("mouse")
-    standardised = (run.usages.vectors - run.usages.reference.vectors.mean(0)) / run.usages.reference.vectors.std(0)
+    standardised = run.usages.vectors / run.usages.reference.vectors.std(0)
     then, now = (standardised[mouse & (uses["period"] == period)] for period in (0, 1))
     assert len(then) == len(now) == 60
     assert table.loc["mouse", "apd"] == pytest.approx(cdist(then, now, "cosine").mean(), abs=1e-5)

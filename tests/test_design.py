@@ -184,11 +184,10 @@ def test_a_words_findings_do_not_depend_on_which_words_are_named():
     pd.testing.assert_frame_equal(named, whole.loc[named.index, list(named)])
 
 
-def test_sums_go_on_past_the_steps_of_a_float32(monkeypatch):
+def test_sums_go_on_past_the_steps_of_a_float32():
     corpus = corpus_of(["a b"], min_count=1)
     corpus.store.tokens = np.tile(np.array([0, 0, 0, 0, 0, 0, 0, 1], np.int32), 2_500_000)
     corpus.store.document_offsets = np.array([0, 20_000_000])
-    monkeypatch.setattr(usage, "remove_unit_means", lambda *_: None)
     contexts = np.ones((2, usage.TOPIC_DIM), np.float32), np.ones((2, usage.SIDE_DIM), np.float32)
     units = plan_test(corpus_of(["a b"]), ChangeSettings(unit="document"), 1).units
     sums, counts = usage.sum_usages(

@@ -29,14 +29,16 @@ class Usages:
         return self.standardised(self.vectors)
 
     def standardised(self, vectors: np.ndarray) -> np.ndarray:
-        """Unit vectors with each dimension standardised first, since a few would otherwise rule every cosine.
+        """Of length 1, with each dimension scaled by its spread first, since a few would otherwise rule every cosine.
 
-        Over a handful of words, that would take away the words themselves, so they are then left as they are.
+        Without ordinary words, the targets give the spread and a centre. Over a handful of words that would take away
+        the words themselves, so they are then left as they are.
         """
-        norm = self.reference or self
-        if norm.uses["word"].nunique() < 10:
+        known = self.reference or self
+        if known.uses["word"].nunique() < 10:
             return normalize_rows(vectors)
-        return normalize_rows((vectors - norm.vectors.mean(axis=0)) / norm.vectors.std(axis=0).clip(min=1e-9))
+        centre = 0 if self.reference else self.vectors.mean(axis=0)
+        return normalize_rows((vectors - centre) / known.vectors.std(axis=0).clip(min=1e-9))
 
     def sums(self, groups: np.ndarray, size: int) -> np.ndarray:
         members = sparse.csr_array(
