@@ -121,6 +121,9 @@ def test_a_saved_run_never_decides_what_is_imported(call, corpus_file):
     Path("run/manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(SystemExit, match=r"Add model\.function=this\.s"):
         call(evaluate, "checkpoint=run", "task=laws")
+    Path("run/config.yaml").write_text(yaml.safe_dump(manifest["settings"]))
+    with pytest.raises(SystemExit, match=r"Add model\.function=this\.s"):
+        call(train, "--config-dir", "run", "--config-name", "config", "out=again")
     assert not Path("made").exists()
 
 

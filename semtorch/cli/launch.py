@@ -24,6 +24,7 @@ from semtorch.cli.arguments import is_sweep, quoted, to_overrides
 from semtorch.cli.configs import CONF, group_choices, register_configs
 from semtorch.cli.values import Request, explain_validation, read_values
 from semtorch.errors import SemtorchError
+from semtorch.models.interface import IMPORTED_SETTINGS, FromSavedRun, importable
 from semtorch.models.registry import MODELS, settings_of_model
 from semtorch.own_files import CONFIG, MANIFEST
 from semtorch.run.keywords import setting_keys
@@ -69,7 +70,7 @@ def launch(program: Program) -> None:
     atexit.register(_skip_last_collection)
     with _short_errors(), ExitStack() as stack:
         flags, overrides = to_overrides(arguments, program.settings(), program.groups)
-        _check_saved_configs(flags)
+        _check_saved_configs(flags, overrides)
         sys.argv[1:] = [*flags, *_QUIET_HYDRA, f"hydra.job.name={program.name}", *overrides]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # errors come to us, unprinted
         register_configs()
@@ -95,13 +96,19 @@ def _skip_last_collection() -> None:
         gc.freeze()
 
 
-def _check_saved_configs(flags: list[str]) -> None:
-    """A run may come from a stranger, and Hydra imports what a config names under `hydra`, `logger` or `callbacks`."""
+def _check_saved_configs(flags: list[str], overrides: list[str]) -> None:
+    """A run may come from a stranger, so its config.yaml must not decide what is imported."""
     for folder in (Path(flag.rpartition("=")[2]) for flag in flags):
-        if (folder / MANIFEST).is_file() and (folder / CONFIG).is_file():
-            saved = {key.partition(".")[0] for key in setting_keys()} - {"logger", "callbacks"}
-            if others := [str(key) for key in OmegaConf.load(folder / CONFIG) if key not in saved]:
-                raise SemtorchError(f"{folder / CONFIG} has {others[0]}, which no run saves. Delete that part.")
+        if not ((folder / MANIFEST).is_file() and (folder / CONFIG).is_file()):
+            continue
+        config: Any = OmegaConf.to_container(OmegaConf.load(folder / CONFIG))
+        saved = {key.partition(".")[0] for key in setting_keys()} - {"logger", "callbacks"}
+        if others := [key for key in config if key not in saved]:
+            raise SemtorchError(f"{folder / CONFIG} has {others[0]}, which no run saves. Delete that part.")
+        for key in IMPORTED_SETTINGS:
+            name = config.get("model", {}).get(key)
+            if name and not any(override.startswith(f"++model.{key}=") for override in overrides):
+                importable(FromSavedRun(name), f"model.{key}")
 
 
 def _typed() -> dict[str, str]:

@@ -101,6 +101,9 @@ class Trained:
     curve: "pd.DataFrame | None" = None  # a row for each step of training
 
 
+IMPORTED_SETTINGS = ("function", "parser")  # the `model.*` settings that name code
+
+
 class FromSavedRun(str):
     """A name that a saved run holds, and that the user has not typed."""
 
