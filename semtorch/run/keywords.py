@@ -1,6 +1,7 @@
 """From keywords, or from what a run has saved, to its settings."""
 
 import copy
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,9 @@ from semtorch.models.interface import Model, TrainSettings
 from semtorch.models.registry import DEFAULT_MODEL, MODELS, make_model, saved_model, settings_of_model
 from semtorch.settings import ChangeSettings, DataSettings, JobSettings, ReportSettings, setting_types, with_values
 
+log = logging.getLogger(__name__)
+
+_SHARED_SETTINGS = ("dim", "window", "negatives", "sample", "epochs", "weighting")
 _SECTIONS = ("data", "model", "trainer", "change", "report", "")  # a bare name is that of the first that has it
 _PERIOD_KEYS = ("data.periods", "data.period", "data.group")
 
@@ -62,6 +66,14 @@ def model_like(base: Model, name: str, typed: dict[str, Any]) -> Model:
     """With those of the typed settings that it has, and else with those that it shares with the base."""
     own = {key: value for key, value in typed.items() if key in settings_of_model(name)}
     return with_values(make_model(name, vars(base)), own)
+
+
+def lacking_shared(typed: dict[str, Any], names: list[str]) -> list[str]:
+    """Those of the typed settings that most models have and none of these. Among several models, that is no error."""
+    own = {key for name in names for key in settings_of_model(name)}
+    if unused := [key for key in _SHARED_SETTINGS if key in typed and key not in own]:
+        log.warning("model=%s does not use %s.", " or ".join(names), ", ".join(unused))
+    return unused
 
 
 def refuse_unused(typed: dict[str, Any], models: list[Model]) -> None:

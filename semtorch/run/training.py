@@ -12,13 +12,13 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.models.concepts import Concepts
 from semtorch.models.header import describe_run, request_of
 from semtorch.models.interface import TrainSettings
-from semtorch.models.registry import DEFAULT_MODEL, settings_of_model
+from semtorch.models.registry import DEFAULT_MODEL
 from semtorch.models.skipgram.ranks import find_place
 from semtorch.models.skipgram.settings import SkipGram
 from semtorch.run import folder
 from semtorch.run.announcing import announcing
 from semtorch.run.destination import Destination
-from semtorch.run.keywords import dotted, settings_from
+from semtorch.run.keywords import dotted, lacking_shared, section, settings_from
 from semtorch.run.loading import load
 from semtorch.run.pipeline import fit, run_pipeline, with_word_lists
 from semtorch.run.run import Run
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from semtorch.concepts.base import Base
 
 log = logging.getLogger(__name__)
-
-_SHARED_SETTINGS = ("dim", "window", "negatives", "sample", "epochs", "weighting")
 
 
 @overload
@@ -103,11 +101,9 @@ train.__signature__ = inspect.signature(get_overloads(train)[-1])  # type: ignor
 
 
 def _for_named_model(keywords: dict[str, Any]) -> dict[str, Any]:
-    """A loop over models is Python's sweep, so the settings that most share may be given to one that lacks them."""
+    """A loop over models is Python's sweep."""
     name = keywords.get("model.name")
-    lacking = [key for key in _SHARED_SETTINGS if name and key not in settings_of_model(name)]
-    if unused := [key for key in lacking if f"model.{key}" in keywords]:
-        log.warning("model=%s does not use %s.", name, ", ".join(unused))
+    unused = lacking_shared(section(keywords, "model"), [name]) if name else []
     return {key: value for key, value in keywords.items() if key.removeprefix("model.") not in unused}
 
 

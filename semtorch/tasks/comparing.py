@@ -10,7 +10,7 @@ from semtorch.corpus.corpus import Corpus
 from semtorch.errors import SemtorchError
 from semtorch.models.interface import TrainSettings
 from semtorch.run.announcing import announce_corpus, announcing
-from semtorch.run.keywords import dotted, model_like, refuse_unused, section, task_settings
+from semtorch.run.keywords import dotted, lacking_shared, model_like, refuse_unused, section, task_settings
 from semtorch.run.pipeline import with_word_lists
 from semtorch.run.run import Run
 from semtorch.run.saved_texts import reopen_corpus
@@ -31,7 +31,8 @@ def model_settings(
 ) -> dict[str, TrainSettings]:
     """Each model takes those of the `typed` settings that it has."""
     models = [model_like(settings.model, name, typed) for name in ([names] if isinstance(names, str) else names)]
-    refuse_unused(typed, models)
+    lacking = lacking_shared(typed, [model.name for model in models])
+    refuse_unused({key: value for key, value in typed.items() if key not in lacking}, models)
     chosen = {model.name: quietly(replace(settings, model=model)) for model in models}
     for each in chosen.values():
         each.check()
