@@ -41,11 +41,16 @@ def columns_by(table: pd.DataFrame, key: str, values: Iterable[Any]) -> Iterator
         yield rows, {name: column[rows] for name, column in columns.items()}
 
 
-def sample_uses(study: Study, words: Sequence[int], every_use: bool = False) -> Iterator[Uses]:
-    """For each word, a sample that does not depend on the other words asked for. `every_use` has the repeated too."""
+def sample_uses(
+    study: Study, words: Sequence[int], every_use: bool = False, by_sentence: bool = False
+) -> Iterator[Uses]:
+    """For each word, a sample that does not depend on the other words asked for.
+
+    `every_use` has the repeated ones too. With `by_sentence`, a window stops where its sentence does.
+    """
     design = study.design
     if study.usages is None:
-        found = _in_the_texts(study, words, every_use)
+        found = _in_the_texts(study, words, every_use, by_sentence)
         styles = study.space.styles
     else:
         found = _encoded(study.usages, words)
@@ -62,7 +67,7 @@ def _encoded(usages: Usages, words: Sequence[int]) -> Iterator[Uses]:
         yield Uses(word, where, usages.normalized[rows])
 
 
-def _in_the_texts(study: Study, words: Sequence[int], every_use: bool) -> Iterator[Uses]:
+def _in_the_texts(study: Study, words: Sequence[int], every_use: bool, by_sentence: bool) -> Iterator[Uses]:
     corpus = study.corpus
     space = study.space
     most = np.inf if every_use else max(_LEAST_USES_OF_A_PERIOD, _MOST_USES / len(corpus.periods))
@@ -76,7 +81,10 @@ def _in_the_texts(study: Study, words: Sequence[int], every_use: bool) -> Iterat
             pd.util.hash_array(part["position"].to_numpy()) / 2.0**64 < rates[part["period"], slot[part["word"]]]
         ]
         parts.append(part if every_use else part[~space.is_repeated(part["position"].to_numpy())])
-    starts, stops = passages_of(corpus, corpus.documents(), lines_are_wrapped(corpus))
+    if by_sentence:
+        starts, stops = corpus.store.sentence_offsets[:-1], corpus.store.sentence_offsets[1:]
+    else:
+        starts, stops = passages_of(corpus, corpus.documents(), lines_are_wrapped(corpus))
     for word, (_, where) in zip(words, columns_by(pd.concat(parts), "word", words), strict=True):
         passage = np.searchsorted(starts, where["position"], "right") - 1
         yield Uses(word, where, space.plain_vectors(corpus, where["position"], (starts[passage], stops[passage])))

@@ -22,7 +22,8 @@ _ALIKE = {"timing": 0.9, "direction": 0.35}  # the mean cosine within a group
 def mean_usages(study: Study, words: Sequence[int]) -> np.ndarray:
     """(words, periods, dim), with NaN where a word is too rare."""
     resampler = Resampler(study)
-    return np.stack([resampler.period_means(uses) for uses in sample_uses(study, words)])
+    # These curves are compared with each other. Across sentences, a word would take on the course of its neighbours.
+    return np.stack([resampler.period_means(uses) for uses in sample_uses(study, words, by_sentence=True)])
 
 
 def main_curves(means: np.ndarray, uses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
