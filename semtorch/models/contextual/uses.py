@@ -14,7 +14,8 @@ from semtorch.settings import ChangeSettings
 _FUNCTION_WORDS = 150  # the most frequent words, which are not chosen as targets unasked
 _REFERENCE_WORDS = 48
 _REFERENCE_RANKS = 1000
-_REFERENCE_USES = 6  # for each word and period
+_REFERENCE_USES = 12  # of each word, over all periods
+_REFERENCE_CONTEXT = 60  # characters: there are many of them, and short ones do as well
 _POS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|adj|adv)\b")  # SemEval's, which no encoder has seen
 
 
@@ -35,10 +36,14 @@ def choose_targets(corpus: Corpus, change: ChangeSettings, count: int) -> np.nda
 
 def sample_reference(corpus: Corpus, repeated: np.ndarray, context: int, seed: int) -> pd.DataFrame:
     """Uses of ordinary words of all periods. They show what the encoder's vectors share, and each period's style."""
-    usual = np.flatnonzero((corpus.counts >= _REFERENCE_USES).sum(axis=0) == len(corpus.periods))
+    per_period = -(-_REFERENCE_USES // len(corpus.periods))
+    usual = np.flatnonzero((corpus.counts >= per_period).sum(axis=0) == len(corpus.periods))
     skipped = min(_FUNCTION_WORDS, max(0, len(usual) - _REFERENCE_WORDS))
     words = np.random.default_rng(seed).permutation(usual[skipped : skipped + _REFERENCE_RANKS])[:_REFERENCE_WORDS]
-    return sample_uses(corpus, words if len(words) else np.arange(1), repeated, _REFERENCE_USES, context, seed)
+    words = words if len(words) else np.arange(1)
+    uses = sample_uses(corpus, words, repeated, per_period, min(context, _REFERENCE_CONTEXT), seed)
+    kept = uses.sample(frac=1, random_state=np.random.default_rng(seed)).groupby("word").head(_REFERENCE_USES)
+    return kept.sort_index(ignore_index=True)
 
 
 def sample_uses(
